@@ -4,6 +4,7 @@ import threading
 from collections.abc import Generator
 from dataclasses import replace
 
+from ..generators import relayed
 from ..models import runtime
 from ..models.assembly import new_call_id
 from ..models.calls import stream_answer
@@ -71,19 +72,17 @@ def next_reply(log: Log, analyst: Analyst, stop: threading.Event) -> Steps[Event
 def _streamed(analyst: Analyst, context: Context, stop: threading.Event) -> Generator[Progress, None, Answer]:
     """Streams the prose of a reply, without any calls that are written into it."""
     prose = ProseFilter(fences=not context.tools)
-    stream = stream_answer(analyst.model, context.messages, context.tools, stop=stop)
-    while True:
-        try:
-            progress = next(stream)
-        except StopIteration as end:
-            answer = _read(end.value, context)
-            break
+
+    def visible(progress: Progress) -> list[Progress]:
+        nonlocal prose
+        if isinstance(progress, TextDelta):
+            return [TextDelta(text)] if (text := prose.feed(progress.text)) else []
         if isinstance(progress, Retrying):
             prose = ProseFilter(fences=not context.tools)
-        if not isinstance(progress, TextDelta):
-            yield progress
-        elif text := prose.feed(progress.text):
-            yield TextDelta(text)
+        return [progress]
+
+    stream = stream_answer(analyst.model, context.messages, context.tools, stop=stop)
+    answer = _read((yield from relayed(stream, visible)), context)
     if rest := prose.rest(answer.text):
         yield TextDelta(rest)
     return answer

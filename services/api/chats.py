@@ -9,7 +9,7 @@ from typing import Any
 from ..chains import dialogue
 from ..chains.engine import StepRun, Task, run_tasks, with_carryover
 from ..errors import InputError
-from ..kernels.kernel import finish
+from ..generators import finish
 from ..session.desk import Desk
 from ..session.updates import Steps
 from ..store import events as ev

@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from ..generators import finish
 from ..store.events import CellStatus, Failure, Output, Variable
 from .outputs import Outputs
 from .transport import KernelError, Transport
@@ -18,8 +19,6 @@ from .transport import KernelError, Transport
 GRACE_SECONDS = 1.2
 """How long an interrupted cell has to end before its kernel is killed."""
 _ANSWER = "application/vnd.notewright.answer"
-
-T = TypeVar("T")
 
 
 class HelperError(KernelError):
@@ -41,16 +40,6 @@ class Execution:
     seconds: float
     report: Report | None = None
     kernel_lost: bool = False
-
-
-def finish(steps: Generator[Any, None, T]) -> T:
-    """Runs a generator to its end, ignoring its progress, and returns its result."""
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            result: T = end.value
-            return result
 
 
 class Kernel:

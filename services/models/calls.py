@@ -10,7 +10,7 @@ import time
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from ..kernels.kernel import finish
+from ..generators import finish
 from ..store.events import Finish, ModelCall
 from ..store.requests import Json, Sent
 from . import runtime

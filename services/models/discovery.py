@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from ..errors import InputError
-from ..kernels.kernel import finish
+from ..generators import finish
 from .calls import stream_answer
 from .connections import Endpoint
 from .failures import without_keys

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from ..errors import InputError
+from ..generators import finish
 from ..kernels.folder import Folder
-from ..kernels.kernel import Execution, Kernel, finish
+from ..kernels.kernel import Execution, Kernel
 from ..kernels.places import Place
 from ..session.desk import Desk
 from ..session.queueing import wait_for_place

@@ -13,8 +13,9 @@ import sqlalchemy as sa
 
 from ..config import Settings
 from ..errors import NotewrightError
+from ..generators import finish
 from ..kernels.folder import Folder
-from ..kernels.kernel import Kernel, finish
+from ..kernels.kernel import Kernel
 from ..kernels.pool import KernelPool, isolation_problem
 from ..kernels.transport import KernelError
 from ..models.connections import Connections

@@ -2,10 +2,11 @@
 
 import threading
 
+from ..generators import relayed
 from ..kernels.places import Place, Tenant
 from ..kernels.pool import KernelPool
 from ..store.log import Log
-from .updates import Status, Steps, relayed
+from .updates import Status, Steps
 
 
 def wait_for_place(
@@ -14,5 +15,6 @@ def wait_for_place(
     """The place is for `pool.take`. Raises `BusyError` if stopped first."""
     claiming = pool.places.claim(log.row.owner, log.id, stop or threading.Event(), tenant)
     return relayed(
-        claiming, lambda position: Status(f"Waiting for a free Python kernel: number {position} in the queue")
+        claiming,
+        lambda position: [Status(f"Waiting for a free Python kernel: number {position} in the queue")],
     )

@@ -10,8 +10,9 @@ from typing import IO, Any
 
 from ..config import Settings
 from ..errors import BusyError, InputError
+from ..generators import finish, relayed
 from ..kernels.folder import safe_name
-from ..kernels.kernel import Execution, Kernel, finish
+from ..kernels.kernel import Execution, Kernel
 from ..kernels.pool import KernelPool, settle
 from ..store.allowances import require_room
 from ..store.events import (
@@ -28,7 +29,7 @@ from ..store.events import (
 from ..store.log import Log
 from ..store.workspace import Store, UserStore
 from .seat import Seat
-from .updates import CellOutputs, CellStarted, Job, Steps, relayed
+from .updates import CellOutputs, CellStarted, Job, Steps
 from .variables import variables_of
 from .work import Work
 
@@ -123,7 +124,7 @@ class Session:
             kernel = yield from self._kernel(stop, thread)
             running = kernel.execute(code, timeout=timeout or self.settings.code_timeout, stop=stop)
             try:
-                execution = yield from relayed(running, CellOutputs)
+                execution = yield from relayed(running, lambda outputs: [CellOutputs(outputs)])
                 changed, removed = self._difference(execution)
                 cell = Cell(
                     code=code,

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -38,22 +37,9 @@ class InThread:
 
 Update = Progress | Status | CellStarted | CellOutputs | InThread | Event[Body]
 
-P = TypeVar("P")
 T = TypeVar("T")
 Steps = Generator[Update, None, T]
 """Work that reports as it goes, and returns a `T`."""
 
 Job = Callable[[threading.Event], Iterator[Update]]
 """Takes the stop flag. Once that is set, it logs what it has and ends soon."""
-
-
-def relayed(source: Generator[P, None, T], wrap: Callable[[P], Update]) -> Steps[T]:
-    """A lower layer's progress as updates, with its result."""
-    with closing(source):
-        while True:
-            try:
-                progress = next(source)
-            except StopIteration as end:
-                result: T = end.value
-                return result
-            yield wrap(progress)

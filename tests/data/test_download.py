@@ -8,7 +8,7 @@ import pytest
 
 from services.data.download import download, is_public, load_url, parse_url
 from services.errors import InputError
-from services.kernels.kernel import finish
+from services.generators import finish
 from services.store.events import FileAdded, last_of
 from tests.support.cells import do, value
 
