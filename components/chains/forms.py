@@ -11,7 +11,8 @@ from services.chains.batch_work import start_batch
 from services.chains.chain import Chain, Input
 from services.chains.problems import described, problems_in
 from services.chains.progress import progress_of
-from services.chains.runs import Upload, create_run, rerun
+from services.chains.reruns import rerun
+from services.chains.runs import Upload, create_run
 from services.errors import NotewrightError
 from services.session.session import Session
 from services.wording import counted

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from services.chains.progress import RunProgress, StepProgress
-from services.chains.runs import answer_review, rerun
+from services.chains.reruns import rerun
+from services.chains.runs import answer_review
 from services.session.session import Session
 from services.store import events as ev
 

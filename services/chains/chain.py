@@ -55,6 +55,10 @@ class _Step(Part):
     def label(self) -> str:
         return self.title or self.id
 
+    @property
+    def runs_code(self) -> bool:
+        return isinstance(self, AnalystStep | CellsStep)
+
 
 class ChatStep(_Step):
     kind: Literal["chat"] = "chat"

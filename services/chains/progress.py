@@ -92,19 +92,17 @@ def _step(
         if last and isinstance(last.body, ev.StepFailed) and not (busy and last.seq < ended)
         else ""
     )
-    state: StepState = "pending"
-    if events:
-        state = (
-            "finished"
-            if finished
-            else "waiting"
-            if review
-            else "failed"
-            if failure
-            else "running"
-            if busy
-            else "unfinished"
-        )
+    state: StepState
+    if not events:
+        state = "pending"
+    elif finished:
+        state = "finished"
+    elif review:
+        state = "waiting"
+    elif failure:
+        state = "failed"
+    else:
+        state = "running" if busy else "unfinished"
     timed = [event.body.seconds for event in ev.of_kind(events, ev.Cell)]
     timed += [call.seconds for call in map(call_of, events) if call]
     return StepProgress(

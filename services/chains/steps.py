@@ -17,6 +17,7 @@ from ..store import events as ev
 from . import dialogue
 from .chain import AnalystStep, CellsStep, Chain, ChatStep, ReviewStep, Step, filled
 from .engine import StepRun, Task, with_carryover
+from .preparing import cause_of
 
 SUMMARY_CHARACTERS = 8_000
 
@@ -129,8 +130,7 @@ def _run_cells(step: CellsStep, run: StepRun) -> Steps[ev.StepFinished | None]:
     while (number := len(worked())) < len(cells) and not run.stop.is_set():
         cell = (yield from run.session.run_cell(cells[number], "saved", stop=run.stop, thread=run.id)).body
         if cell.status not in ("ok", "stopped"):
-            cause = f"{cell.failure.name}: {cell.failure.message}" if cell.failure else cell.mishap
-            raise StepError(f"Cell {number + 1} did not run to its end. {cause}")
+            raise StepError(f"Cell {number + 1} did not run to its end. {cause_of(cell)}")
     if number < len(cells):
         return None
     return ev.StepFinished(

@@ -11,10 +11,13 @@ import pytest
 from services.chains.chain import Chain
 from services.chains.problems import problems_in
 from services.chains.progress import progress_of
-from services.chains.runs import advance, answer_review, create_run, rerun
+from services.chains.reruns import rerun
+from services.chains.runs import advance, answer_review, create_run
 from services.chains.steps import opening_of
 from services.errors import InputError
 from services.notebook.export import write_notebook
+from services.notebook.versions import version_of
+from services.store import events as ev
 from tests.support.agents import text_of
 from tests.support.cells import do
 from tests.support.model_server import Fail, Say, python
@@ -181,3 +184,55 @@ def test_a_rerun_rebuilds_a_branch_whose_cells_were_interleaved_with_the_edited_
     run = create_run(desk, chain(1))
     assert go(desk, run).summaries["end"] == "(21, True)"
     assert go(desk, rerun(desk, run, chain(2))).summaries["end"] == "(22, False)"
+
+
+def go_until(desk, run, reached):
+    """Presses Stop at the first update that `reached` accepts."""
+    stop = threading.Event()
+    for update in run.run(lambda stop: advance(desk, run, stop), stop):
+        if reached(getattr(update, "update", update)):
+            stop.set()
+    return progress_of(run.log, busy=False)
+
+
+def test_a_cell_that_was_stopped_or_failed_counts_once_after_a_resume(desk, tmp_path):
+    code = "x += 1\nif not os.path.exists('go'):\n    print('waiting', flush=True); time.sleep(600)\nopen('mended')\nx"
+    run = create_run(desk, chain_of(cells("a", "import os, time\nx = 0", code)))
+    assert go_until(desk, run, lambda update: getattr(update, "outputs", ())).state == "stopped"
+    (run.folder.path / "go").touch()
+    assert go(desk, run).state == "failed"
+    (run.folder.path / "mended").touch()
+    assert go(desk, run).summaries == {"a": "1"}
+    assert [event.body.status for event in ev.of_kind(version_of(run.log), ev.Cell)] == [
+        "ok",
+        "stopped",
+        "ok",
+    ]
+
+
+def test_cells_that_no_checkpoint_holds_are_all_run_again_however_often_that_is_stopped(desk):
+    steps = cells("a", "x = 1", "x *= 10", "x += 5"), {"kind": "review", "id": "r", "after": ["a"]}
+    run = create_run(desk, chain_of(*steps, cells("end", "x", after=["r"])))
+    go(desk, run)
+    run.close()
+    run.seat.checkpoints.prune(0, most=0)
+    answer_review(run, "r")
+    for kind in (ev.Restored, ev.Cell):
+        stopped = go_until(desk, run, lambda update, kind=kind: isinstance(getattr(update, "body", 0), kind))
+        assert stopped.state == "stopped"
+    assert go(desk, run).summaries["end"] == "15"
+
+
+def test_a_run_does_not_go_on_without_variables_that_could_not_be_made_again(desk):
+    steps = (
+        cells("a", "x = 1", "open('once', 'x').close()\nx = 2"),
+        {"kind": "review", "id": "r", "after": ["a"]},
+    )
+    run = create_run(desk, chain_of(*steps, cells("end", "x", after=["r"])))
+    go(desk, run)
+    run.close()
+    run.seat.checkpoints.prune(0, most=0)
+    answer_review(run, "r")
+    assert "FileExistsError" in go(desk, run).message
+    (run.folder.path / "once").unlink()
+    assert go(desk, run).summaries["end"] == "2"

@@ -1,0 +1,142 @@
+"""Giving a run's kernel what its next step expects: the inputs, and the work of every finished cell."""
+
+import io
+import json
+import threading
+from collections.abc import Mapping
+
+from ..data.loading import Load, plan_load
+from ..errors import InputError
+from ..notebook.steps import set_excluded
+from ..session.session import Session
+from ..session.updates import Status, Steps
+from ..store import events as ev
+from ..store.log import Log
+from .chain import CellsStep, Chain, Input
+
+INPUTS_CELL = (
+    'import json\n\nwith open({name!r}, encoding="utf-8") as file:\n    inputs = json.load(file)\ninputs'
+)
+
+
+def prepare_kernel(
+    session: Session, chain: Chain, values: Mapping[str, str], stop: threading.Event
+) -> Steps[None]:
+    """Inside a job. Calls no model. Raises `InputError` if a cell fails or is stopped."""
+    saved_code = {step.id for step in chain.steps if isinstance(step, CellsStep)}
+    _take_back_half_done_cells(session, saved_code, stop)
+    yield from session.wake(stop)
+    yield from _repeat_lost_cells(session, saved_code, stop)
+    yield from _load_files(session, chain, values, stop)
+    yield from _load_values(session, chain, values, stop)
+
+
+def plan_input(session: Session, one: Input, name: str) -> Load:
+    """The cell that loads the run's file `name`. Raises `InputError` if it cannot be read."""
+    blobs = {event.body.name: event.body.blob for event in ev.of_kind(session.log.line, ev.FileAdded)}
+    path = session.log.blobs.path(blobs[name])
+    return plan_load(path, name, one.variable or one.name, one.recipe, settings=session.settings)
+
+
+def cause_of(cell: ev.Cell) -> str:
+    """Why a cell did not reach its end."""
+    return cell.mishap or (f"{cell.failure.name}: {cell.failure.message}" if cell.failure else "")
+
+
+def _take_back_half_done_cells(session: Session, saved_code: set[str], stop: threading.Event) -> None:
+    """Such a cell is about to run again from its start, so what it did to the variables must not count twice."""
+    cells = list(ev.of_kind(session.log.line, ev.Cell))
+    attempts = list({event.thread: event for event in cells if event.thread in saved_code}.values())
+    if cells and cells[-1].body.replay_of and not _is_faithful_repeat(session.log, cells[-1].body):
+        attempts.append(cells[-1])
+    half_done = [event for event in attempts if event.body.status != "ok" and not event.body.kernel_lost]
+    if not half_done:
+        return
+    first = min(event.seq for event in half_done)
+    with session.seat.taken(stop=stop):
+        session.seat.drop()
+        for seq in session.seat.checkpoints.seqs():
+            if seq >= first:
+                session.seat.checkpoints.forget(seq)
+    for event in half_done:
+        if event.body.finished:
+            set_excluded(session.log, event.seq, True)  # Or the notebook would run it twice.
+
+
+def _repeat_lost_cells(session: Session, saved_code: set[str], stop: threading.Event) -> Steps[None]:
+    for old in _lost_cells(session.log):
+        if old.body.status != "ok" and old.thread in saved_code:
+            continue  # It was taken back.
+        yield from session.run_again([old.seq], stop)
+        new = ev.last_of(session.log.line, ev.Cell)
+        if new and not _is_faithful_repeat(session.log, new.body):
+            raise InputError(
+                f"An earlier cell had to run again to bring back its variables, and failed. {cause_of(new.body)}"
+            )
+
+
+def _lost_cells(log: Log) -> list[ev.Event[ev.Cell]]:
+    """Those that no checkpoint held, and that no attempt to resume has yet run again."""
+    lost: set[int] = set()
+    for event in log.line:
+        match event.body:
+            case ev.Restored(cells=cells):
+                lost |= {_first_run(log, seq) for seq in cells}
+            case ev.Cell(replay_of=None):
+                lost = set()  # The run has gone on without them, and now they would run out of order.
+            case ev.Cell() as cell if _is_faithful_repeat(log, cell):
+                lost.discard(_first_run(log, event.seq))
+    return list(ev.of_kind(map(log.event, sorted(lost)), ev.Cell))
+
+
+def _first_run(log: Log, seq: int) -> int:
+    body = log.event(seq).body
+    return _first_run(log, body.replay_of) if isinstance(body, ev.Cell) and body.replay_of else seq
+
+
+def _is_faithful_repeat(log: Log, cell: ev.Cell) -> bool:
+    """It ran an earlier cell again, and got at least as far."""
+    old = log.event(cell.replay_of).body if cell.replay_of else None
+    return isinstance(old, ev.Cell) and cell.status in ("ok", old.status)
+
+
+def _load_files(
+    session: Session, chain: Chain, values: Mapping[str, str], stop: threading.Event
+) -> Steps[None]:
+    loaded = {recipe.get("variable") for recipe in _recipes(session.log)}
+    for one in chain.inputs:
+        if one.kind == "file" and one.load and (one.variable or one.name) not in loaded:
+            yield Status(f"Reading {values[one.name]}")
+            load = plan_input(session, one, values[one.name])
+            event = yield from session.run_cell(
+                load.code, "load", stop=stop, title=load.title, notes=load.notes, recipe=load.recipe
+            )
+            _require(event.body)
+
+
+def _load_values(
+    session: Session, chain: Chain, values: Mapping[str, str], stop: threading.Event
+) -> Steps[None]:
+    """Values reach code as data in a file, never as part of its source."""
+    recipe = {"inputs": dict(values)}
+    latest = next((one for one in reversed(_recipes(session.log)) if "inputs" in one), None)
+    named = any(
+        "inputs" in code for step in chain.steps if isinstance(step, CellsStep) for code in step.cells
+    )
+    if (named or any(one.kind == "text" for one in chain.all_inputs())) and latest != recipe:
+        added = session.attach("inputs.json", io.BytesIO(json.dumps(dict(values), indent=2).encode()))
+        yield added
+        code = INPUTS_CELL.format(name=added.body.name)
+        event = yield from session.run_cell(code, "saved", stop=stop, title="The run's inputs", recipe=recipe)
+        _require(event.body)
+
+
+def _recipes(log: Log) -> list[dict[str, object]]:
+    """Of the cells that have set the run up."""
+    cells = (event.body for event in ev.of_kind(log.line, ev.Cell) if not event.thread)
+    return [cell.recipe for cell in cells if cell.recipe and cell.status == "ok"]
+
+
+def _require(cell: ev.Cell) -> None:
+    if cell.status != "ok":
+        raise InputError(f"{cell.title} failed. {cause_of(cell)}")
