@@ -4,19 +4,24 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from functools import partial
 
 from ..agent.analyst import Toolbox
 from ..errors import BusyError, NotewrightError
 from ..session.desk import Desk
+from ..session.session import Session
 from ..session.updates import Status, Update
 from ..session.work import Work
 from .batches import Batch, create_row_run, outcomes_of
-from .progress import RunProgress, progress_of
+from .progress import progress_of
 from .runs import advance
 
 FAILURES_IN_A_ROW = 5
 """A wrong key or a spent quota would otherwise fail every row."""
+POLL_SECONDS = 0.1
+SAVING_SECONDS = 60
+"""How long a finished row may take over its last checkpoint before the next row starts."""
 
 _works: dict[str, Work] = {}
 _lock = threading.Lock()
@@ -38,6 +43,12 @@ def start_batch(desk: Desk, batch: Batch, toolbox: Toolbox | None = None) -> Wor
         return _works[batch.id]
 
 
+@dataclass(frozen=True)
+class _Ended:
+    run: Session
+    work: Work
+
+
 def _rows(desk: Desk, batch: Batch, toolbox: Toolbox | None, stop: threading.Event) -> Iterator[Update]:
     left = [
         (outcome.state == "failed", number, outcome.run_id)
@@ -45,42 +56,44 @@ def _rows(desk: Desk, batch: Batch, toolbox: Toolbox | None, stop: threading.Eve
         if outcome.state not in ("finished", "skipped", "running")
     ]
     waiting, failures, cause = deque(sorted(left)), 0, ""
-    running: set[Future[RunProgress | None]] = set()
+    running: set[Future[_Ended | None]] = set()
+    latest: _Ended | None = None
     with ThreadPoolExecutor(batch.plan.at_once, f"batch-{batch.id}") as pool:
         while True:
-            while (
-                waiting
-                and len(running) < batch.plan.at_once
-                and not stop.is_set()
-                and failures < FAILURES_IN_A_ROW
-            ):
+            # Closing the app stops the work of every open session, running or done. Holding the latest
+            # row's session open is how a batch hears of it even when it is between two rows.
+            if latest and latest.work.stop.is_set():
+                stop.set()
+            going = failures < FAILURES_IN_A_ROW and not stop.is_set()
+            while going and waiting and len(running) < batch.plan.at_once:
                 _, number, run_id = waiting.popleft()
                 running.add(pool.submit(_row, desk, batch, number, run_id, toolbox, stop))
             if not running:
                 break
-            ended, running = wait(running, return_when=FIRST_COMPLETED)
-            for run in filter(None, (future.result() for future in ended)):
-                if run.state == "stopped":  # From the row's own page, or because the app is closing.
+            ended, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
+            for latest in filter(None, (future.result() for future in ended)):
+                run = progress_of(latest.run.log, busy=False)
+                if run.state == "stopped":  # Perhaps from the row's own page.
                     stop.set()
                 elif failures < FAILURES_IN_A_ROW:
                     failures, cause = (failures + 1, run.message) if run.state == "failed" else (0, "")
-            yield Status("")
+                yield Status("")
     if waiting and failures >= FAILURES_IN_A_ROW:
         raise NotewrightError(f"The batch paused, since {failures} rows in a row failed. {cause}")
 
 
 def _row(
     desk: Desk, batch: Batch, number: int, run_id: str | None, toolbox: Toolbox | None, stop: threading.Event
-) -> RunProgress | None:
+) -> _Ended | None:
     run = desk.session(run_id) if run_id else create_row_run(desk, batch, number)
     try:
         work = run.start(lambda own: advance(desk, run, own, toolbox))
     except BusyError:
         return None  # It was resumed from its own page.
-    while not work.join(0.1):
+    while not work.join(POLL_SECONDS):
         if stop.is_set():
             work.stop.set()
-    run.close()
+    run.seat.vacate(wait=SAVING_SECONDS)
     if work.error:
         raise NotewrightError(work.error)
-    return progress_of(run.log, busy=False)
+    return _Ended(run, work)
