@@ -38,14 +38,15 @@ def merge(base: Chain, mine: Chain, theirs: Chain) -> Merged:
                 for one in dict.fromkeys((*ours, *other))
                 if one not in was or (one in ours and one in other)
             ]
-        if isinstance(ours, dict) and isinstance(other, dict) and isinstance(was, dict) and name != "recipe":
+        if name != "recipe" and _same_kind(was, ours, other):
             return {
                 key: value
                 for key in ours | other
                 if (value := join(key, *(side.get(key, _ABSENT) for side in (was, ours, other))))
                 is not _ABSENT
             }
-        clashes.extend([name] * (name != "position"))
+        if name != "position":
+            clashes.append(name)
         return ours
 
     joined = join("", *map(_keyed, (base, mine, theirs)))
@@ -54,6 +55,11 @@ def merge(base: Chain, mine: Chain, theirs: Chain) -> Merged:
         step.update({name: [one for one in step[name] if one in steps] for name in ("after", "without")})
     chain = Chain.model_validate(joined | {name: list(joined[name].values()) for name in _KEYS})
     return Merged(chain, bool(clashes))
+
+
+def _same_kind(*parts: Any) -> bool:
+    """Whether they have the same fields, as a step does not once it is replaced by one of another kind."""
+    return all(isinstance(part, dict) for part in parts) and len({part.get("kind") for part in parts}) == 1
 
 
 def _keyed(chain: Chain) -> dict[str, Any]:

@@ -64,6 +64,15 @@ def test_two_tabs_keep_both_their_edits_and_a_clash_keeps_both_versions(desk):
     assert library.get(desk, other.id).chain.steps == merged.chain.steps
 
 
+def test_a_step_that_one_tab_replaced_and_another_edited_keeps_both_versions(desk):
+    base = chain_of(chat("x"))
+    saved = library.create(desk, base)
+    edited, _ = library.save(desk, saved.id, base, chain_of(chat("x", max_turns=3)))
+    replaced = chain_of({"kind": "cells", "id": "x", "cells": ["1"]})
+    merged, other = library.save(desk, saved.id, base, replaced)
+    assert (merged.chain, other.chain.steps) == (replaced, edited.chain.steps)
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_chains_and_batches_are_their_owners_and_runs_outlive_their_chain(
     tmp_path, server, request, database
