@@ -233,6 +233,11 @@ class ConversationalAgent(ChatMemory):
 
         def respond(message: str, authored: str, run: StepRun) -> str | None:
             with self._one_chat:
+                if turn_of(self.session.log.line).waiting and not authored.strip():
+                    raise InputError(
+                        f"{self.name} is waiting for an approval, which only a person can give. Answer it with "
+                        'chat("/approve"), or give the other agent human_input_mode="ALWAYS".'
+                    )
                 updates = self.session.run(self._asking(message, authored), run.stop)
                 run.elsewhere.extend(update for update in updates if isinstance(update, ev.Event))
                 now = turn_of(self.session.log.line)

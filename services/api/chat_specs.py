@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -54,7 +54,7 @@ def read_chats(chats: Sequence[Mapping[str, Any]], sender: object, *, by_id: boo
     for position, chat in enumerate(chats):
         label = f"Chat {chat['chat_id']!r}" if by_id else f"Chat {position}"
         given = {**chat, "sender": chat.get("sender") or sender}
-        if fault := _fault(given):
+        if fault := next(_faults(given), None):
             raise InputError(f"{label} {fault}.")
         _warn_of_unused_keys(chat, label, by_id)
         excluded = given.get(EXCLUDE) or ()
@@ -102,31 +102,28 @@ def _ids(chats: Sequence[Mapping[str, Any]], threads: list[str]) -> dict[Any, st
     return ids
 
 
-def _fault(chat: Mapping[str, Any]) -> str | None:
+def _faults(chat: Mapping[str, Any]) -> Iterator[str]:
     for role in ("sender", "recipient"):
         if not isinstance(chat.get(role), Party):
-            return f"has no {role}" if chat.get(role) is None else f"has a {role} that is not an agent"
+            yield f"has no {role}" if chat.get(role) is None else f"has a {role} that is not an agent"
+    if chat["sender"] is chat.get("recipient"):
+        yield "has the same agent as sender and recipient"
     message, method, turns = chat.get("message"), chat.get("summary_method"), chat.get("max_turns")
+    to_be_typed = message is None and getattr(chat["sender"], "human_input_mode", "NEVER") != "NEVER"
+    if not (isinstance(message, str | Mapping) or callable(message) or to_be_typed):
+        yield "needs a message: text or a callable"
+    if not callable(method) and method not in (None, "last_msg", "reflection_with_llm"):
+        yield f'has the summary_method {method!r}. Use "last_msg", "reflection_with_llm", a callable or None'
+    if turns is not None and not (type(turns) is int and turns > 0):
+        yield f"has max_turns={turns!r}. Use a whole number from 1, or None"
     carryover = chat.get("carryover") or ()
-    lists = (chat.get(key) or () for key in (EXCLUDE, "prerequisites"))
-    checks = {
-        "has the same agent as sender and recipient": chat["sender"] is not chat["recipient"],
-        "needs a message: text or a callable": isinstance(message, str | Mapping | Callable)
-        or (message is None and getattr(chat["sender"], "human_input_mode", "NEVER") != "NEVER"),
-        f'has the summary_method {method!r}. Use "last_msg", "reflection_with_llm", a callable or None': callable(
-            method
-        )
-        or method in (None, "last_msg", "reflection_with_llm"),
-        f"has max_turns={turns!r}. Use a whole number from 1, or None": turns is None
-        or (type(turns) is int and turns > 0),
-        "has a carryover that is neither text nor a list of texts": isinstance(carryover, str | list | tuple)
-        and all(isinstance(text, str) for text in carryover),
-        "has summary_args that are not a dict": isinstance(chat.get("summary_args") or {}, Mapping),
-        f"needs a list for prerequisites and for {EXCLUDE}": all(
-            isinstance(one, list | tuple | set | range) for one in lists
-        ),
-    }
-    return next((fault for fault, sound in checks.items() if not sound), None)
+    if not (isinstance(carryover, str | list | tuple) and all(isinstance(text, str) for text in carryover)):
+        yield "has a carryover that is neither text nor a list of texts"
+    if not isinstance(chat.get("summary_args") or {}, Mapping):
+        yield "has summary_args that are not a dict"
+    for key in (EXCLUDE, "prerequisites"):
+        if not isinstance(chat.get(key) or (), list | tuple | set | range):
+            yield f"needs a list for {key}"
 
 
 def _warn_of_unused_keys(chat: Mapping[str, Any], label: str, by_id: bool) -> None:

@@ -3,15 +3,16 @@
 import asyncio
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..chains import dialogue
 from ..chains.engine import StepRun, Task, run_tasks, with_carryover
 from ..errors import InputError
-from ..generators import finish
+from ..generators import finish, relayed
 from ..session.desk import Desk
-from ..session.updates import Steps
+from ..session.updates import Steps, Update
 from ..store import events as ev
 from .chat_results import ChatError, ChatResult, cost_of
 from .chat_specs import ChatSpec, read_chats
@@ -98,16 +99,7 @@ class _Performer:
         chat = dialogue.Chat(*self._pair, *self._opening(run), given.get("max_turns"), earlier)
         spec.sender.steps.append((run.session.log, run.id, True))
         spec.recipient.steps.append((run.session.log, run.id, False))
-        talking = dialogue.converse(run, chat)
-        while True:
-            try:
-                update = next(talking)
-            except StopIteration as end:
-                said: list[dialogue.Said] | None = end.value
-                break
-            if isinstance(update, ev.Event) and isinstance(update.body, ev.ChatMessage):
-                self._heard(chat, run, update.agent, update.body)
-            yield update
+        said = yield from relayed(dialogue.converse(run, chat), partial(self._hear, chat, run))
         if said is None:
             return None
         self.history = chat.seen_by(True, said)
@@ -141,13 +133,16 @@ class _Performer:
         )
         return with_carryover(own, carried), own
 
-    def _heard(self, chat: dialogue.Chat, run: StepRun, speaker: str, message: ev.ChatMessage) -> None:
-        spec, said = self.spec, dialogue.said_in(run)
-        spec.sender.chat_messages[spec.recipient] = chat.seen_by(True, said)
-        spec.recipient.chat_messages[spec.sender] = chat.seen_by(False, said)
-        own = getattr(spec.sender if message.from_sender else spec.recipient, "silent", None)
-        if not (spec.given.get("silent") if own is None else own):
-            print(f"{speaker} (to {message.to}):\n\n{message.text}\n\n{'-' * 80}", flush=True)
+    def _hear(self, chat: dialogue.Chat, run: StepRun, update: Update) -> Iterator[Update]:
+        """Passes the update on, once the agents remember any message in it."""
+        if isinstance(update, ev.Event) and isinstance(message := update.body, ev.ChatMessage):
+            spec, said = self.spec, dialogue.said_in(run)
+            spec.sender.chat_messages[spec.recipient] = chat.seen_by(True, said)
+            spec.recipient.chat_messages[spec.sender] = chat.seen_by(False, said)
+            own = getattr(spec.sender if message.from_sender else spec.recipient, "silent", None)
+            if not (spec.given.get("silent") if own is None else own):
+                print(f"{update.agent} (to {message.to}):\n\n{message.text}\n\n{'-' * 80}", flush=True)
+        yield update
 
 
 def _content(value: object, what: str) -> str:

@@ -1,6 +1,6 @@
 """Which model an agent uses, and the default that a `with` block sets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any, Self
 
@@ -30,14 +30,7 @@ class LLMConfig:
         max_tokens: int | None = None,
         **more: Any,
     ) -> None:
-        listed = more.get("config_list") or ()
-        first = (
-            api_type
-            if isinstance(api_type, Mapping)
-            else listed
-            if isinstance(listed, Mapping)
-            else next(iter(listed), {})
-        )
+        first = api_type if isinstance(api_type, Mapping) else _first_of(more.get("config_list") or {})
         given = {
             "model": model,
             "base_url": base_url,
@@ -91,3 +84,7 @@ class LLMConfig:
             extra=self.extra,
             meter=saved.meter,
         )
+
+
+def _first_of(config_list: Mapping[str, Any] | Iterable[Mapping[str, Any]]) -> Mapping[str, Any]:
+    return config_list if isinstance(config_list, Mapping) else next(iter(config_list), {})

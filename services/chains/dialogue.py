@@ -123,9 +123,8 @@ def converse(run: StepRun, chat: Chat) -> Steps[list[Said] | None]:
 
 def last_message(chat: Chat, said: Sequence[Said]) -> ev.StepFinished:
     """The last message that says more than the stop word, less that word."""
-    texts = (re.sub(rf"\b{STOP_WORD}\b", "", one.text) for one in reversed(said))
-    summaries = (text for text, one in zip(texts, reversed(said), strict=True) if _says_more(text, one.text))
-    return ev.StepFinished(summary=next(summaries, ""), warning=capped(chat, said))
+    summary = next(filter(None, (_without_stop_word(one.text) for one in reversed(said))), "")
+    return ev.StepFinished(summary=summary, warning=capped(chat, said))
 
 
 def reflection(
@@ -163,13 +162,15 @@ def capped(chat: Chat, said: Sequence[Said]) -> str:
 def wire_name(name: str) -> str:
     """Providers accept only ASCII letters, digits, `_` and `-` in a message's name."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
-    return re.sub(r"[^A-Za-z0-9_-]", lambda odd: f"{ord(odd[0]):x}" if odd[0].isalnum() else "_", letters)[
-        :64
-    ]
+    safe = re.sub(r"[^A-Za-z0-9_-]", lambda odd: f"{ord(odd[0]):x}" if odd[0].isalnum() else "_", letters)
+    return safe[:64]
 
 
-def _says_more(stripped: str, whole: str) -> bool:
-    return bool(stripped.strip(" \t\n.!*_`\"'") if stripped != whole else whole.strip())
+def _without_stop_word(text: str) -> str:
+    """Empty if nothing else is said."""
+    rest = re.sub(rf"\b{STOP_WORD}\b", "", text)
+    words = rest.strip() if rest == text else rest.strip(" \t\n.!*_`\"'")
+    return rest if words else ""
 
 
 def _from_human(speaker: Speaker, other: Speaker, ending: bool) -> str:
@@ -191,7 +192,9 @@ def _reply(
     speaker = chat.speaker(blank.from_sender)
     yield Status(f"{speaker.name} is replying")
     if speaker.respond:
-        text = speaker.respond(said[-1].text, chat.own_words if len(said) == 1 else "", run)
+        *_, heard = (event.body for event in ev.of_kind(run.events, ev.ChatMessage))
+        authored = {"opening": chat.own_words, "human": heard.text, "default": heard.text}
+        text = speaker.respond(heard.text, authored.get(heard.source, ""), run)
         return None if text is None else blank.model_copy(update={"text": text, "source": "analyst"})
     if speaker.model is None:
         return blank.model_copy(update={"text": speaker.default_reply, "source": "default"})

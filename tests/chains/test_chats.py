@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from notewright import ConversableAgent, LLMConfig
+from notewright import ChatError, ConversableAgent, LLMConfig
 from services.chains.dialogue import MAX_TURNS
 from tests.support.model_server import Say, python
 
@@ -138,3 +138,17 @@ def test_a_routers_model_name_is_sent_as_it_is(server):
         "anthropic/claude-sonnet-4.6",
         "system",
     )
+
+
+def test_a_person_can_answer_an_analysts_approval_and_a_model_cannot(pair, make_agent, server):
+    agent, lead = make_agent(hitl_mode="code"), pair[0]
+    server.will(python("ran = True"), "/approve", "Done.")
+    with pytest.raises(ChatError, match="only a person"):
+        lead.initiate_chat(agent, "Go", max_turns=2)
+    assert agent.kernel_variables == []
+
+    lead.human_input_mode, lead.get_human_input = "ALWAYS", lambda prompt: "/approve"
+    server.script.clear()
+    server.will(python("ran = True"), "Done.")
+    assert lead.initiate_chat(agent, "Try again", max_turns=2).summary == "Done."
+    assert agent.kernel_variables == ["ran"]
