@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..config import load_settings
 from ..operations.backup import back_up
+from ..wording import size_text
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -19,6 +20,6 @@ def main(arguments: Sequence[str]) -> int:
     summary = back_up(load_settings(), file)
     for warning in summary.warnings:
         print(f"notewright: {warning}", file=sys.stderr)
-    size = file.stat().st_size / 2**20
-    print(f"Saved {file} ({size:,.1f} MB). Sessions: {summary.sessions:,}. Files: {summary.files:,}.")
+    size = size_text(file.stat().st_size)
+    print(f"Saved {file} ({size}). Sessions: {summary.sessions:,}. Files: {summary.files:,}.")
     return 0

@@ -15,7 +15,7 @@ def main(arguments: Sequence[str]) -> int:
 
     from ..chains.files import read_chain
     from ..chains.problems import described, problems_in
-    from .chain_runs import ChainError, ask_at_keyboard, resume_run, run_chain
+    from .chain_runs import ChainError, ask_at_keyboard, resume_chain, run_chain
 
     if given.action == "check":
         chain = read_chain(given.file)
@@ -25,16 +25,17 @@ def main(arguments: Sequence[str]) -> int:
         print(f"Inputs: {', '.join(f'{one.name} ({one.kind})' for one in chain.all_inputs()) or 'none'}")
         return 0
     review = (lambda _, text: text) if given.approve else ask_at_keyboard
+    code = 0
     try:
         if given.action == "run":
             result = run_chain(
                 given.file, dict(given.input), review=review, notebook=given.notebook, silent=given.quiet
             )
         else:
-            result = resume_run(given.id, review=review, notebook=given.notebook, silent=given.quiet)
+            result = resume_chain(given.id, review=review, notebook=given.notebook, silent=given.quiet)
     except ChainError as error:
         print(f"notewright: {error}", file=sys.stderr)
-        result = error.result
+        result, code = error.result, 3 if error.result.state == "waiting" else 1
     except KeyboardInterrupt:
         print("notewright: stopped. The steps that finished are saved.", file=sys.stderr)
         return 130
@@ -42,7 +43,7 @@ def main(arguments: Sequence[str]) -> int:
         print(json.dumps(asdict(result), indent=2))
     elif result.state == "finished":
         print(result.summary)
-    return {"finished": 0, "waiting": 3}.get(result.state, 1)
+    return code
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -13,10 +13,11 @@ import yaml
 from ..chains import runs
 from ..chains.chain import Chain
 from ..chains.files import from_yaml, read_chain
-from ..chains.progress import progress_of
+from ..chains.progress import RunProgress, progress_of
 from ..config import load_settings
 from ..errors import InputError, NotewrightError
 from ..hub import Hub
+from ..notebook.export import write_notebook
 from ..session.desk import Desk
 from ..session.session import Session
 from ..session.updates import InThread, Update
@@ -39,7 +40,10 @@ class ChainResult:
 
 
 class ChainError(NotewrightError):
-    """The run failed, or waits for a review. `result` has what finished, and the id to resume it by."""
+    """The run failed or waits for a review, or its notebook could not be written.
+
+    `result` has what finished, and the id to resume it by.
+    """
 
     def __init__(self, message: str, result: ChainResult) -> None:
         super().__init__(message)
@@ -77,13 +81,14 @@ def run_chain(
         return _finish(hub, _create(hub.desk(), read, inputs or {}), review, notebook, silent)
 
 
-def resume_run(
+def resume_chain(
     run_id: str,
     *,
     review: Reviewer = ask_at_keyboard,
     notebook: str | os.PathLike[str] | None = None,
     silent: bool = False,
 ) -> ChainResult:
+    """Carries on with a stored run from its unfinished step, as `run_chain` would have."""
     with Hub(load_settings()) as hub:
         return _finish(hub, hub.desk().session(run_id), review, notebook, silent)
 
@@ -105,38 +110,50 @@ def _create(desk: Desk, chain: Chain, inputs: Mapping[str, object]) -> Session:
 def _finish(
     hub: Hub, run: Session, review: Reviewer, notebook: str | os.PathLike[str] | None, silent: bool
 ) -> ChainResult:
-    desk = hub.desk()
-    progress_of(run.log, busy=False)
+    chain = progress_of(run.log, busy=False).chain
+    if chain is None:
+        raise InputError(runs.STARTED_BY_A_SCRIPT)
     if not silent:
         print(f"Run {run.id}", file=sys.stderr)
-    answered = True
-    while answered:
-        work = run.run(lambda stop: runs.advance(desk, run, stop, hub.mcp.toolbox()))
-        with closing(work):
-            for update in work:
-                if not silent:
-                    _report(update, run)
-        progress, answered = progress_of(run.log, busy=False), False
-        for step in progress.steps.values() if progress.state == "waiting" else ():
-            if step.review and (text := review(step.review.body.question, step.review.body.text)) is not None:
-                runs.answer_review(run, step.id, text)
-                answered = True
-    assert progress.chain
-    if notebook:
-        from ..notebook.export import write_notebook
+    progress = _advance(hub, run, silent)
+    while progress.state == "waiting" and _answer_reviews(run, progress, review):
+        progress = _advance(hub, run, silent)
 
-        write_notebook(run.log, Path(notebook))
-    last = progress.summaries.get(progress.chain.in_order()[-1].id, "")
+    last = progress.summaries.get(chain.in_order()[-1].id, "")
     result = ChainResult(run.id, progress.state, last, progress.summaries, progress.usage.cost)
+    resume, problems = f"notewright chain resume {run.id}", []
     if progress.state != "finished":
-        why = (
-            progress.message
-            or f"The run is {'waiting for a review' if progress.state == 'waiting' else progress.state}."
-        )
-        raise ChainError(
-            f"{why}\nCarry on from the Chains page, or with: notewright chain resume {run.id}", result
-        )
+        state = "waiting for a review" if progress.state == "waiting" else progress.state
+        problems += [
+            progress.message or f"The run is {state}.",
+            f"Carry on from the Chains page, or with: {resume}",
+        ]
+    if notebook:
+        try:
+            write_notebook(run.log, Path(notebook).expanduser())
+        except NotewrightError as error:
+            problems += [str(error), f"The run is saved. Get its notebook with: {resume} --notebook PATH"]
+    if problems:
+        raise ChainError("\n".join(problems), result)
     return result
+
+
+def _advance(hub: Hub, run: Session, silent: bool) -> RunProgress:
+    with closing(run.run(lambda stop: runs.advance(hub.desk(), run, stop, hub.mcp.toolbox()))) as updates:
+        for update in updates:
+            if not silent:
+                _report(update, run)
+    return progress_of(run.log, busy=False)
+
+
+def _answer_reviews(run: Session, progress: RunProgress, review: Reviewer) -> bool:
+    """Whether any was answered."""
+    answered = False
+    for step in progress.steps.values():
+        if step.review and (text := review(step.review.body.question, step.review.body.text)) is not None:
+            runs.answer_review(run, step.id, text)
+            answered = True
+    return answered
 
 
 def _report(update: Update, run: Session) -> None:

@@ -30,13 +30,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except NotewrightError as error:
             print(f"notewright: {error}", file=sys.stderr)
             return 1
-    if first in ("-h", "--help") or not first.startswith("--"):
-        known = first.startswith("-")
-        print(
-            _usage() if known else f"notewright: there is no command {first!r}.\n\n{_usage()}",
-            file=sys.stdout if known else sys.stderr,
-        )
-        return 0 if known else 2
+    if first in ("-h", "--help"):
+        print(_usage())
+        return 0
+    if not first.startswith("--"):
+        print(f"notewright: there is no command {first!r}.\n\n{_usage()}", file=sys.stderr)
+        return 2
     # A new process, so that `services` is never loaded under two names.
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP), *arguments]
     if os.name == "posix":

@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError
+from ..key_shapes import blank_keys
 from .chain import FORMAT, Agent, AnalystStep, CellsStep, Chain, ChatStep, Input, ReviewStep
 
 MAX_BYTES = 1 << 20
@@ -21,7 +22,6 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 Place = tuple[str | int, ...]
 
-_KEY = re.compile(r"\b(sk-(?=[\w-]*\d)[\w-]{20,}|AIza[\w-]{30,}|gsk_\w{30,}|hf_[A-Za-z0-9]{30,})")
 _TAGS = {
     f"tag:yaml.org,2002:{name}"
     for name in ("str", "int", "float", "bool", "null", "timestamp", "seq", "map", "merge", "value")
@@ -55,10 +55,9 @@ _SLIPS = {
 
 class _Fault(Exception):
     def __init__(self, line: int, place: Place, text: str) -> None:
-        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:40]}" for part in place).lstrip(
-            "."
-        )
-        super().__init__(f"line {line}{f', {field}' if field else ''}: {text.rstrip('.')}.")
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:40]}" for part in place)
+        where = f"line {line}, {path.lstrip('.')}" if path else f"line {line}"
+        super().__init__(f"{where}: {text.rstrip('.')}.")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -79,14 +78,6 @@ class _Dumper(yaml.SafeDumper):
 
 _Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(tuple, _Dumper.represent_short)
-
-
-def blank_keys(text: str) -> str:
-    """For a key that was pasted into a message. Narrower than `without_keys`, which would damage code."""
-    for name, value in os.environ.items():
-        if name.endswith("_API_KEY") and len(value) >= 16:
-            text = text.replace(value, "[key]")
-    return _KEY.sub("[key]", text)
 
 
 def to_yaml(chain: Chain) -> str:

@@ -4,8 +4,9 @@ import json
 
 from ..data.loading import variable_name
 from ..errors import InputError
+from ..key_shapes import blank_keys
 from .chain import PLACEHOLDER, Chain, ChatStep
-from .files import blank_keys, to_yaml
+from .files import to_yaml
 from .problems import problems_in
 
 _EXCLUDE = "finished_chat_indexes_to_exclude_from_carryover"
@@ -40,7 +41,7 @@ def to_script(chain: Chain, default_model: str | None) -> str:
     lines.append('parser = argparse.ArgumentParser(description=__doc__, conflict_handler="resolve")')
     for one in chain.all_inputs():
         default = f"default={_quoted(one.default)}" if one.default and one.kind == "text" else "required=True"
-        shown = ', metavar="FILE"' * (one.kind == "file")
+        shown = ', metavar="FILE"' if one.kind == "file" else ""
         lines.append(f"parser.add_argument({_quoted('--' + one.name)}, {default}{shown})")
     return blank_keys("\n".join([*lines, "inputs = vars(parser.parse_args())", "", *body, ""]))
 
@@ -76,22 +77,21 @@ def _as_chats(chain: Chain, steps: list[ChatStep], default_model: str | None) ->
     body += ["", "chats = ["]
     for step in steps:
         before = chain.before(step.id)
-        left_out = [ids.index(other) if in_line else other for other in before if other in step.without]
-        reflects = step.summary_method == "reflection_with_llm"
-        fields = {
-            "chat_id": not in_line and _quoted(step.id),
-            "prerequisites": not in_line and before and json.dumps(before),
+        fields = {} if in_line else {"chat_id": _quoted(step.id)}
+        if before and not in_line:
+            fields["prerequisites"] = json.dumps(before)
+        fields |= {
             "sender": variables[step.sender],
             "recipient": variables[step.recipient],
             "message": _filled(step.message),
             "max_turns": repr(step.max_turns),
             "summary_method": "None" if step.summary_method == "none" else _quoted(step.summary_method),
-            "summary_args": reflects
-            and step.summary_prompt
-            and f'{{"summary_prompt": {_filled(step.summary_prompt)}}}',
-            _EXCLUDE: left_out and json.dumps(left_out),
         }
-        body += ["    {", *(f'        "{key}": {value},' for key, value in fields.items() if value), "    },"]
+        if step.summary_method == "reflection_with_llm" and step.summary_prompt:
+            fields["summary_args"] = f'{{"summary_prompt": {_filled(step.summary_prompt)}}}'
+        if left_out := [ids.index(other) if in_line else other for other in before if other in step.without]:
+            fields[_EXCLUDE] = json.dumps(left_out)
+        body += ["    {", *(f'        "{key}": {value},' for key, value in fields.items()), "    },"]
     body += ["]", ""]
     if in_line:
         body += ["results = initiate_chats(chats)", "print(results[-1].summary)"]
@@ -100,11 +100,9 @@ def _as_chats(chain: Chain, steps: list[ChatStep], default_model: str | None) ->
             "results = asyncio.run(a_initiate_chats(chats))",
             f"print(results[{_quoted(ids[-1])}].summary)",
         ]
-    modules = [
-        "argparse",
-        *["asyncio"] * (not in_line),
-        *["os"] * any(not (a.model or default_model) for a in used),
-    ]
+    modules = ["argparse"] if in_line else ["argparse", "asyncio"]
+    if not all(agent.model or default_model for agent in used):
+        modules.append("os")
     names = f"ConversableAgent, LLMConfig, {'initiate_chats' if in_line else 'a_initiate_chats'}"
     return [*(f"import {module}" for module in modules), "", f"from notewright import {names}"], body
 

@@ -1,6 +1,5 @@
 """Taking keys, addresses and the user's own patterns out of text."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ from typing import Any
 import regex  # type: ignore[import-untyped, unused-ignore]
 
 from ..errors import InputError
+from ..key_shapes import KEY, SHORTEST_SECRET, secrets_in_environment
 from ..models.providers import account_of
 from ..session.desk import Desk
 from .messages import Conversation, Message
@@ -17,19 +17,16 @@ from .messages import Conversation, Message
 EXAMPLES = 200
 AROUND = 40
 PATTERN_SECONDS = 5
-SECRET_CHARACTERS = 12
 
 KINDS = {
     "key": r"""(?x)
         -----BEGIN[A-Z ]*PRIVATE\ KEY-----[\s\S]*?(?:-----END[A-Z ]*PRIVATE\ KEY-----|\Z)
-      | (?:\b|(?<=\\n))(?: sk-[\w-]{16,} | [sr]k_(?:live|test)_\w{16,} | AIza[\w-]{30,} | (?:AKIA|ASIA)[A-Z0-9]{16}
-            | (?:gh[pousr]|hf|gsk)_[A-Za-z0-9]{30,} | github_pat_\w{30,} | (?:xox[abprs]|xai|glpat)-[\w-]{20,}
-            | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,} )
       | (?<=\bBearer\ )[\w.~+/=-]{16,}
       | (?<=://[^\s/:@]{1,64}:)[^\s/@\[]+(?=@)
       | (?<=(?i:api[_-]?key|access[_-]?key|secret|token|password)["']?\ ?[:=]\ ?["']?)
         (?=[\w+/!@\#$%^&*=-]*\d)[\w+/!@\#$%^&*=-]{8,}+(?![.(\[]\w)
-    """,
+      | """
+    + KEY,
     "email": r"(?<![\w.%+-])[\w.%+-]{1,64}(?:'[\w.%+-]{1,64})?@(?:[\w-]{1,63}\.)+[^\W\d_]{2,}",
     # Only numbers that are written as phone numbers are: bare digits are far more often data.
     "phone": r"""(?x) (?<![\w.+-]) (?:
@@ -130,5 +127,4 @@ class Redactor:
 def known_secrets(desk: Desk) -> list[str]:
     """The user's saved keys, and those in the environment, whatever they look like."""
     saved = (desk.models.endpoint(account_of(name)).key for name in desk.models.saved_names())
-    named = (value for name, value in os.environ.items() if re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name))
-    return [secret for secret in {*saved, *named} if secret and len(secret) >= SECRET_CHARACTERS]
+    return list(secrets_in_environment() | {key for key in saved if key and len(key) >= SHORTEST_SECRET})

@@ -106,6 +106,13 @@ def test_a_pasted_key_is_not_exported_and_code_that_says_key_is_unharmed():
     assert KEY not in to_script(chain, None)
 
 
+def test_an_export_blanks_every_secret_that_a_dataset_would_know_by_its_shape(monkeypatch):
+    monkeypatch.setenv("WIKI_TOKEN", "an-unusual-token-0001")
+    secrets = ["an-unusual-token-0001", "ghp_" + "a1" * 18, "AKIA" + "A1" * 8, "xai-" + "a1" * 20]
+    chain = Chain(steps=[CellsStep(id="a", cells=[*secrets, "sk-learn-compatible-estimators"])])
+    assert from_yaml(to_yaml(chain)).steps[0].cells == (*["[key]"] * 4, "sk-learn-compatible-estimators")
+
+
 def awkward(name):
     fields = templates()[name].model_dump()
     chats = [step for step in fields["steps"] if step["kind"] == "chat"]
@@ -171,6 +178,17 @@ def test_the_command_resumes_after_a_failure_and_after_a_review(model, capsys):
     assert command(capsys, "resume", failed["run_id"])[0] == 3
     assert command(capsys, "resume", failed["run_id"], "--approve")[:2] == (0, "Merged\n")
     assert len(model.requests) == 4
+
+
+def test_a_notebook_that_cannot_be_written_does_not_lose_the_run(model, capsys):
+    Path("taken").touch()
+    code, out, err = command(
+        capsys, "run", TEMPLATES / "lesson-plan.yaml", "--quiet", "--notebook", "taken/a.ipynb"
+    )
+    assert code == 1 and out.startswith("Reply to")
+    paid, run_id = len(model.requests), re.search(r"chain resume (\w+) --notebook", err)[1]
+    assert notewright.resume_chain(run_id, notebook="a.ipynb").summary == out.strip()
+    assert Path("a.ipynb").exists() and len(model.requests) == paid
 
 
 def test_the_lesson_plan_is_revised_once(model):
