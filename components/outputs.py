@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -100,13 +101,14 @@ def show_chart(
     default = template.get("plot_bgcolor", "#E5ECF6") == "#E5ECF6"
     if default:  # Plotly's own grey gives way to the app's theme. A template that the cell chose stays.
         layout["template"] = {"layout": {"colorway": template["colorway"]} if "colorway" in template else {}}
+    # Plotly takes each trace's type out while it reads it, and a worker may be storing this very figure.
+    own = json.loads(
+        json.dumps({"data": figure.get("data", []), "layout": layout, "frames": figure.get("frames", [])})
+    )
     options: dict[str, Any] = {"on_select": "rerun"} if selectable else {}
     return st.plotly_chart(
         # The kernel has validated it, and doing so again costs tens of milliseconds at every redraw.
-        go.Figure(
-            {"data": figure.get("data", []), "layout": layout, "frames": figure.get("frames", [])},
-            _validate=False,
-        ),
+        go.Figure(own, _validate=False),
         key=key,
         theme="streamlit" if default else None,
         height=height or "content",
