@@ -7,9 +7,9 @@ from typing import Any
 
 from .actions import ACTIONS, Action, Scope, Table
 from .actions.charts import Bar, CountryMap, Histogram, Line, Scatter
-from .actions.fields import Role
+from .actions.fields import AskColumn, Role, asks
 from .actions.statistics import Correlation
-from .actions.summaries import Statistic
+from .actions.summaries import Statistic, measure_name
 from .actions.tables import Column, Label
 from .drafts import adds_up, draft, fitness, ranked, words_of
 
@@ -46,8 +46,9 @@ def _starts(table: Table, scope: Scope) -> Iterator[Start]:
     measures, categories, dates, name = suited("measure"), suited("category"), suited("date"), table.name
     value = measures[0].label if measures else None
     statistic: Statistic = "sum" if not measures or adds_up(measures[0]) else "mean"
-    what = "Rows" if value is None else f"{'Average ' * (statistic == 'mean')}{value}"
-    what = _sentence(what)
+    what = measure_name(value, statistic)
+    if what.casefold().startswith("total total"):
+        what = f"Sum of {value}"
     if categories:
         bar = Bar(table=name, x=categories[0].label, value=value, statistic=statistic)
         yield Start(f"{what} by {categories[0].name}", bar)
@@ -69,11 +70,7 @@ def _starts(table: Table, scope: Scope) -> Iterator[Start]:
         )
     if len(measures) > 1:
         scatter = Scatter(table=name, x=measures[1].label, y=measures[0].label)
-        yield Start(_sentence(scatter.heading()), scatter)
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+        yield Start(f"Plot {scatter.heading()}", scatter)
 
 
 def offers_for(text: str, scope: Scope, usual: str) -> list[Offer]:
@@ -85,9 +82,10 @@ def offers_for(text: str, scope: Scope, usual: str) -> list[Offer]:
 
     table = max(scope.tables.values(), key=relevance)
     mentioned = _mentioned(table, typed)
+    names = {words_of(table.column(label).name) for label in mentioned}
     scores = {
         kind: sum(
-            1 if phrase in _WEAK else 2 * len(phrase.split())
+            _weight(phrase, names)
             for phrase in {*kind.words.split(", "), words_of(kind.name)}
             if _position(phrase, typed) >= 0
         )
@@ -100,8 +98,27 @@ def offers_for(text: str, scope: Scope, usual: str) -> list[Offer]:
             ["line"] if "date" in kinds else ["histogram", "box"] if kinds == {"number"} else ["bar", "group"]
         )
         scores = {ACTIONS[key]: 1 for key in fitting}
-    best = sorted((kind for kind in scores if scores[kind]), key=lambda kind: -scores[kind])
-    return [Offer(kind, _filled(kind, draft(kind, scope, table, mentioned), typed)) for kind in best[:4]]
+    best = sorted(filter(scores.get, scores), key=lambda kind: (not _can_use(kind, table), -scores[kind]))
+    return [
+        Offer(kind, _filled(kind, draft(kind, scope, table, mentioned), typed, names)) for kind in best[:4]
+    ]
+
+
+def _weight(phrase: str, names: set[str]) -> int:
+    """Where a column is called `day`, “by day” means that column, and is no sign of a period."""
+    if phrase.removeprefix("by ").removeprefix("per ") in names:
+        return 0
+    return 1 if phrase in _WEAK else 2 * len(phrase.split())
+
+
+def _can_use(kind: type[Action], table: Table) -> bool:
+    """Whether the table has every sort of column that the action cannot do without."""
+    present = {column.kind for column in table.columns}
+    return all(
+        present.intersection(ask.kinds)
+        for _, ask in asks(kind)
+        if isinstance(ask, AskColumn) and ask.kinds and not ask.empty and not ask.when
+    )
 
 
 def _position(phrase: str, typed: str) -> int:
@@ -116,8 +133,8 @@ def _mentioned(table: Table, typed: str) -> list[Label]:
     return sorted((label for label in places if places[label] >= 0), key=places.__getitem__)
 
 
-def _filled(kind: type[Action], values: dict[str, Any], typed: str) -> dict[str, Any]:
-    words = typed.split()
+def _filled(kind: type[Action], values: dict[str, Any], typed: str, names: set[str]) -> dict[str, Any]:
+    words = [word for word in typed.split() if word not in names]
     said: dict[str, Any] = {"statistic": _STATISTICS[word] for word in words if word in _STATISTICS}  # noqa: B035
     if "measures" in values:
         values["measures"] = [{"column": None} if "how many" in typed else values["measures"][0] | said]

@@ -112,7 +112,7 @@ def test_a_table_can_be_read_profiled_mapped_and_saved(page, app, tmp_path):
     )
     load(page, app, tmp_path, orders=ORDERS.replace("C9", "=1+1"))
 
-    page.get_by_role("button", name="Revenue on a map").click()
+    page.get_by_role("button", name="Total revenue on a map").click()
     expect(page.locator(".choroplethlocation")).to_have_count(4)
     assert not outside
     settle(page)

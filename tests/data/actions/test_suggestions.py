@@ -10,11 +10,11 @@ def test_starts_come_from_the_columns_and_all_of_them_run(click, describe, order
     scope = describe({"df": orders})
     starts = starts_for(scope.table("df"), scope)
     assert [start.label for start in starts] == [
-        "Revenue by region",
-        "Revenue over time",
+        "Total revenue by region",
+        "Total revenue over time",
         "Distribution of revenue",
         "Rows by product",
-        "Revenue against units",
+        "Plot revenue against units",
     ]
     assert all(click(start.action, orders).figures for start in starts)
 
@@ -45,6 +45,28 @@ def test_typed_words_find_a_filled_in_form(describe, orders, text, key, values):
     first = offers_for(text, describe({"df": orders}), "df")[0]
     assert first.kind.key == key
     assert values.items() <= first.values.items()
+
+
+TIPS = pd.DataFrame({"total_bill": [9.5, 20.0, 31.0], "tip": [1.0, 3.5, 4.0], "day": ["Sun", "Sat", "Sun"]})
+
+
+def test_a_start_spells_a_column_as_the_table_does(describe):
+    scope = describe({"df": TIPS})
+    labels = [start.label for start in starts_for(scope.table("df"), scope)]
+    assert (labels[0], labels[-1]) == ("Sum of total_bill by day", "Plot total_bill against tip")
+
+
+@pytest.mark.parametrize("table", [TIPS, TIPS.assign(paid=pd.date_range("2024-01-01", periods=3))])
+def test_a_columns_name_is_not_taken_for_a_period(describe, table):
+    offers = offers_for("chart tip by day", describe({"df": table}), "df")
+    assert (offers[0].kind.key, offers[0].values["x"], offers[0].values["value"]) == ("bar", "day", "tip")
+    assert "period" not in offers[0].values
+    assert "resample" not in [offer.kind.key for offer in offers]
+
+
+def test_an_action_that_needs_a_date_comes_last_where_there_is_none(describe):
+    offers = offers_for("tip per month", describe({"df": TIPS}), "df")
+    assert [offer.kind.key for offer in offers] == ["group", "bar", "resample"]
 
 
 def test_words_that_match_nothing_get_no_offer(describe, orders):
