@@ -146,8 +146,13 @@ async def _pump(arguments: dict[str, Any], chunks: queue.SimpleQueue[Any]) -> No
     stream = None
     try:
         stream = await runtime.library().acompletion(**arguments)
+        first = True
         async for chunk in stream:
             chunks.put(chunk)
+            if first:
+                # Lets the reader have the interpreter now. It would wait 5 ms while buffered chunks are parsed.
+                time.sleep(0.0001)
+                first = False
         chunks.put(None)
     except Exception as error:
         chunks.put(error)
