@@ -39,6 +39,22 @@ def test_anthropic_round_trip_sends_back_signed_thinking_and_asks_for_caching(ma
     assert request["system"][0]["cache_control"] == result["cache_control"] == {"type": "ephemeral"}
 
 
+def test_gemini_round_trip_keeps_two_calls_apart_and_sends_back_the_signature(make_agent, server):
+    os.environ.update(GEMINI_API_BASE=server.root, GEMINI_API_KEY="gemini-test")
+    calls = [("run_python", {"code": code}) for code in ("print(6)", "print(6 * 7)")]
+    server.will(Say("Checking.", calls), "It is 42.")
+    response = make_agent(model=PROVIDERS["gemini"].default_model).chat("Six sevens?")
+    assert (response.content, response.usage.cost > 0) == ("It is 42.", True)
+    _, reply, results = server.requests[1]["contents"]
+    sent = [part for part in reply["parts"] if "text" not in part]
+    assert [part["function_call"]["args"] for part in sent] == [arguments for _, arguments in calls]
+    assert sent[0]["thoughtSignature"] == "c2lnbmVk"
+    assert [part["function_response"]["response"] for part in results["parts"]] == [
+        {"content": "6"},
+        {"content": "42"},
+    ]
+
+
 def test_ollama_round_trip_sets_the_context_window_and_has_no_price(make_agent, server):
     os.environ["OLLAMA_API_BASE"] = server.root
     server.will(python("print(6 * 7)"), "It is 42.")

@@ -1,4 +1,4 @@
-"""A scripted model on loopback. It speaks OpenAI's, Anthropic's and Ollama's streaming formats."""
+"""A scripted model on loopback. It speaks OpenAI's, Anthropic's, Gemini's and Ollama's streaming formats."""
 
 import json
 import re
@@ -125,7 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
             headers = {} if reply.retry_after is None else {"retry-after": str(reply.retry_after)}
             return self._json(reply.status, {"error": {"message": reply.message, "type": "error"}}, headers)
         say = Say(reply) if isinstance(reply, str) else reply
-        wire = _anthropic if self.path.endswith("/messages") else _ollama if "/api/" in self.path else _openai
+        wires = {"/messages": _anthropic, ":streamGenerateContent": _gemini, "/api/": _ollama}
+        wire = next((wire for part, wire in wires.items() if part in self.path), _openai)
         return self._stream(wire(say, request), say)
 
     def _json(self, status, body, headers=None):
@@ -221,6 +222,19 @@ def _anthropic(say, request):
     reason = "tool_use" if say.calls else "end_turn"
     yield event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": 20})
     yield event("message_stop")
+
+
+def _gemini(say, _):
+    def event(part, **ending):
+        candidate = {"content": {"role": "model", "parts": [part]}, "index": 0} | ending
+        counts = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
+        return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': counts})}\r\n\r\n"
+
+    yield from (event({"text": token}) for token in _tokens(say.text))
+    for index, (name, arguments) in enumerate(say.calls):
+        signature = {} if index else {"thoughtSignature": "c2lnbmVk"}
+        yield event({"functionCall": {"name": name, "args": arguments}} | signature)
+    yield event({"text": ""}, finishReason=say.finish or "STOP")
 
 
 def _ollama(say, request):
