@@ -5,10 +5,12 @@ The reader needs pandas, so it is imported only when a file is read.
 
 import builtins
 import keyword
+import queue
 import re
 import threading
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -97,10 +99,9 @@ def load_file(
         if source.seek(0, 2) > limit << 20:
             raise InputError(f"{name} is larger than the limit of {limit:,} MB.")
         source.seek(0)
-    path = session.log.blobs.path(session.log.blobs.put(source))
-    reading = _read(path, name, {}, session.settings)
-    with path.open("rb") as original:
-        added = session.attach(name, original, credit=credit)
+    blob = session.log.blobs.put(source)
+    reading = _read_unless_stopped(session, blob, name, {}, stop)
+    added = session.attach_blob(name, blob, credit=credit)
     yield added
     load = _load(reading, added.body.name, _free_variable(session, reading, name), {})
     del reading  # The kernel is about to need the memory.
@@ -167,13 +168,11 @@ def _reread(
     if not added:
         raise NotFoundError(f"{name} is no longer one of this session's files. Add it again.")
     yield Status(f"Reading {name}")
-    path = session.log.blobs.path(added[-1].blob)
-    reading = _read(path, name, choices, session.settings)
+    reading = _read_unless_stopped(session, added[-1].blob, name, choices, stop)
     load = _load(reading, name, variable(reading), choices)
     del reading
     if not session.folder.exists(name):
-        with path.open("rb") as original:
-            yield session.attach(name, original, credit=added[-1].credit)
+        yield session.attach_blob(name, added[-1].blob, credit=added[-1].credit)
     return (yield from _run(session, load, stop))
 
 
@@ -187,6 +186,28 @@ def _choices(recipe: dict[str, Any]) -> dict[str, Any]:
     if recipe.get("version") != RECIPE_VERSION:
         raise InputError("This file was loaded by a newer Notewright. Upgrade, or add the file again.")
     return dict(recipe.get("choices", {}))
+
+
+def _read_unless_stopped(
+    session: Session, blob: str, name: str, choices: dict[str, Any], stop: threading.Event
+) -> "Reading":
+    """The reader cannot be interrupted. It changes nothing, so a stopped one is left to finish unheard."""
+    answers: queue.SimpleQueue[Reading | Exception] = queue.SimpleQueue()
+
+    def read() -> None:
+        try:
+            answers.put(_read(session.log.blobs.path(blob), name, choices, session.settings))
+        except Exception as error:
+            answers.put(error)
+
+    threading.Thread(target=read, name="reader", daemon=True).start()
+    while not stop.is_set():
+        with suppress(queue.Empty):
+            answer = answers.get(timeout=0.05)
+            if isinstance(answer, Exception):
+                raise answer
+            return answer
+    raise InputError(f"Reading {name} was stopped. Nothing was changed.")
 
 
 def _read(path: Path, name: str, choices: dict[str, Any], settings: Settings) -> "Reading":

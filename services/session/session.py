@@ -3,6 +3,7 @@
 import itertools
 import logging
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePosixPath
@@ -37,6 +38,8 @@ logger = logging.getLogger("notewright")
 
 MAX_FILES_KEPT = 200
 MAX_FILE_BYTES_KEPT = 256 << 20
+ROOM_SECONDS = 10
+"""Measuring a user's storage walks all their folders, so cells that write no file do it only this often."""
 
 
 class Session:
@@ -55,6 +58,7 @@ class Session:
         self.work: Work | None = None
         """The latest job that `start` began, running or done."""
         self._folded: tuple[int, int | None, dict[str, Variable]] = (0, None, {})
+        self._measure_room_at = 0.0
 
     @property
     def busy(self) -> bool:
@@ -118,7 +122,9 @@ class Session:
         thread: str = "",
     ) -> Steps[Event[Cell]]:
         """Inside a job: runs the code, logs it with its outputs, and saves the variables behind it."""
-        self.require_room()
+        if time.monotonic() >= self._measure_room_at:
+            self.require_room()
+            self._measure_room_at = time.monotonic() + ROOM_SECONDS
         yield CellStarted(code, title)
         with self.seat.taken(stop=stop):
             kernel = yield from self._kernel(stop, thread)
@@ -147,6 +153,8 @@ class Session:
                 self.seat.drop()  # It has run code that the log does not hold.
                 raise
             self.seat.ran(event.seq)
+        if cell.files:
+            self._measure_room_at = 0
         logger.info(
             "Session %s: step %s, a cell, ended %s in %.2f s", self.id, event.seq, cell.status, cell.seconds
         )
@@ -190,7 +198,10 @@ class Session:
 
         A different file of that name is never overwritten: the new one is numbered.
         """
-        blob = self.log.blobs.put(source)
+        return self.attach_blob(name, self.log.blobs.put(source), credit=credit)
+
+    def attach_blob(self, name: str, blob: str, *, credit: str = "") -> Event[FileAdded]:
+        """As `attach`, for content that is stored already."""
         original = self.log.blobs.path(blob)
         if original.stat().st_size > self.settings.upload_mb << 20:
             raise InputError(f"{name} is larger than the limit of {self.settings.upload_mb:,} MB.")

@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -53,6 +54,16 @@ def test_files_load_into_readable_names_and_a_choice_reads_the_original_again(se
     other = do(session, partial(load_other, session, orders.recipe, {"table": "2024 Targets"}))[-1].body
     assert other.title == "Loaded 2024 Targets from book.xlsx as table_2024_targets"
     assert value(session, "print(orders.b.sum(), table_2024_targets.d[0])") == "7 6"
+
+
+def test_stopping_while_a_file_is_examined_adds_nothing(session):
+    stop = threading.Event()
+    updates = session.run(partial(load_file, session, "sales.csv", io.BytesIO(SALES)), stop)
+    assert next(updates).text == "Reading sales.csv"
+    stop.set()
+    with pytest.raises(InputError, match=r"sales\.csv was stopped"):
+        next(updates)
+    assert (session.log.line, session.folder.files(), session.busy) == ((), {}, False)
 
 
 def test_an_unreadable_file_leaves_nothing_behind_and_does_not_stop_the_others(session):

@@ -29,6 +29,7 @@ from .wording import quoted
 DATE_NAME = re.compile(
     r"(?<![a-z])(date|datum|fecha|day|month|period|dob)(?![a-z])|(?-i:[a-z]Date)|日付|日期", re.I
 )
+_LONG = 250_000
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?)?"
 _OFFSET = r" ?(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)"
 _ORDINAL = r"(\d)(st|nd|rd|th)\b"
@@ -54,7 +55,11 @@ def plain_dates(text: pa.ChunkedArray, sample: list[str]) -> Conversion | None:
         values = pc.cast(text, pa.timestamp("us"))
     except pa.ArrowInvalid:
         return None
-    return Conversion(f'pd.to_datetime({VALUES}, format="ISO8601")', values=values.to_numpy())
+    if len(text) > _LONG:  # Ten times as fast, which is then worth the less familiar code.
+        code = f'{VALUES}.astype("timestamp[us][pyarrow]").astype("datetime64[us]")'
+    else:
+        code = f'pd.to_datetime({VALUES}, format="ISO8601")'
+    return Conversion(code, values=values.to_numpy())
 
 
 def numbered_dates(name: str, numbers: Any, choice: ColumnChoice | None) -> Conversion | None:

@@ -168,6 +168,16 @@ def test_a_large_clean_file_is_read_by_the_fast_engine(read):
     assert (table.frame["price"].sum(), table.notes) == (ROWS * ROWS / 2, [])
 
 
+def test_a_very_long_column_of_dates_is_converted_by_arrow(read):
+    table = read("n,day\n" + "1,2024-02-01\n2,2024-02-01T10:30\n3,\n" * 90_000)
+    assert "[pyarrow]" in table.code
+    assert cells(table.frame.tail(3))["day"] == [
+        pd.Timestamp("2024-02-01"),
+        pd.Timestamp("2024-02-01 10:30"),
+        None,
+    ]
+
+
 def test_a_large_file_cut_inside_a_quote_is_refused(read):
     with pytest.raises(ValueError, match="truncated"):
         read(EVEN + '7,01/02/2024,1.5,"Osl')
