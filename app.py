@@ -21,22 +21,23 @@ def main() -> None:
         from components import sign_in
         from components.context import hub
 
-    frame.set_up_page()
-    if not sign_in.admitted():
-        # Every address leads to the gate, so a deep link shows it too.
-        gates = [
-            st.Page(sign_in.sign_in_page, title="Sign in", url_path=name, default=name == "chat")
-            for name in PAGES
-        ]
-        st.navigation(gates, position="hidden").run()
-        return
-    pages = [
-        st.Page(f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:", default=name == "chat")
-        for name, icon in PAGES.items()
-        if (frame.STATIC.parents[1] / "pages" / f"{name}.py").exists()
-        and (name != "shared" or hub().settings.team)
-    ]
-    st.navigation(pages, position="top").run()
+    with frame.around_page():
+        if sign_in.admitted():
+            pages = [
+                st.Page(
+                    f"pages/{name}.py", title=name.title(), icon=f":material/{icon}:", default=name == "chat"
+                )
+                for name, icon in PAGES.items()
+                if name != "shared" or hub().settings.team
+            ]
+            st.navigation(pages, position="top").run()
+        else:
+            # Every address leads to the gate, so a deep link shows it too.
+            gates = [
+                st.Page(sign_in.sign_in_page, title="Sign in", url_path=name, default=name == "chat")
+                for name in PAGES
+            ]
+            st.navigation(gates, position="hidden").run()
 
 
 # A callable, because with a script a cold link to a page would skip this file and whatever it enforces.

@@ -1,5 +1,7 @@
 """What every page has: its title, logo and styles, and a plain message in place of a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -13,10 +15,16 @@ _STYLES = f"<style>{(STATIC / 'app.css').read_text('utf-8')}</style>"
 _LOGO = (STATIC / "logo.svg").read_text("utf-8")
 
 
-def set_up_page() -> None:
-    st.set_page_config(page_title="Notewright", page_icon=_LOGO, layout="wide")
-    st.logo(_LOGO)
+@contextmanager
+def around_page() -> Iterator[None]:
+    st.set_page_config(page_title="Notewright", layout="wide")
     st.html(_STYLES)
+    try:
+        yield
+    finally:
+        # Last, because Streamlit imports NumPy and Pillow for any image, which would hold up the first paint.
+        st.logo(_LOGO)
+        st.set_page_config(page_icon=_LOGO)
 
 
 def show_fault(error: Exception) -> bool:

@@ -47,8 +47,6 @@ def watch(session: Session, sight: Sight, painter: Callable[[], Painter] | None 
     `painter` lays out its placeholders, and returns the function that fills them.
     """
     first, tick = True, _tick(sight.work)
-    drawn_at, was_fast = time.monotonic(), st.session_state.get("fast_timer", False)
-    st.session_state["fast_timer"] = sight.work is not None
 
     # The waiting is done in a fragment, a slice at a time. The page's own run must end for Streamlit
     # to clear the elements that it replaced, and dialogs get their turn between slices.
@@ -56,11 +54,6 @@ def watch(session: Session, sight: Sight, painter: Callable[[], Painter] | None 
     def watching() -> None:
         nonlocal first
         inline, first = first, False
-        if not inline and was_fast and time.monotonic() - drawn_at < 0.8 * tick:
-            # A tick of the previous run's timer. If it came just as this run ended, a busy Streamlit has
-            # dropped the rest of the run, its new timer included.
-            st.session_state["fast_timer"] = True
-            st.rerun()
         work = sight.work
         if work is None and inline:
             if not painter:

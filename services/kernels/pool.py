@@ -15,7 +15,6 @@ from platformdirs import user_config_path
 
 from ..config import Settings
 from .kernel import Kernel
-from .local import Launch, LocalTransport
 from .places import Place, Places
 from .remote import RemoteKernel
 from .sandbox import sandbox_problem
@@ -142,6 +141,8 @@ class KernelPool:
             kernel = RemoteKernel(self._gateway.start_kernel(), self._settings)
             kernel.work_in(folder)
             return kernel
+        from .local import Launch, LocalTransport  # jupyter_client would slow the first paint.
+
         launch = Launch(
             folder,
             sandboxed=self.sandbox_problem is None,

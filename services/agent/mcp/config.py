@@ -7,7 +7,6 @@ import shlex
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ...errors import InputError
@@ -50,6 +49,8 @@ def read_config(path: Path) -> list[ServerConfig]:
 
 
 def parse_config(text: str, source: str) -> list[ServerConfig]:
+    import yaml  # It would slow the first paint.
+
     try:
         data = json.loads(text) if text.lstrip().startswith("{") else yaml.safe_load(text)
     except json.JSONDecodeError as error:
