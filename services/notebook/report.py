@@ -20,6 +20,10 @@ from .verification import verification_of
 TABLE_ROWS = 100
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _RICH = (ev.PLOTLY_MIME, ev.TABLE_MIME, *_IMAGES, "image/svg+xml", "text/markdown", "text/html")
+OUTLINES = Path(__file__).parents[2] / "components" / "static" / "topojson"
+"""The maps' outlines, which the app serves too."""
+_MAPS = ("choropleth", "scattergeo")
+_FRAME_STYLE = "<style>body{font:14px system-ui,sans-serif}table{border-collapse:collapse}td,th{padding:2px 10px}</style>"
 _DRAW = """
 for (const chart of document.querySelectorAll(".chart")) {
   const config = { responsive: true, displaylogo: false, modeBarButtonsToRemove: ["sendChartToCloud"] };
@@ -39,7 +43,10 @@ def build_report(log: Log, steps: ev.Line) -> str:
     if '<div class="chart"' in body:
         from plotly.offline import get_plotlyjs
 
-        scripts = "".join(f'<script nonce="{nonce}">{code}</script>' for code in (get_plotlyjs(), _DRAW))
+        outlines = [_outlines()] if '<div class="chart" data-map' in body else []
+        scripts = "".join(
+            f'<script nonce="{nonce}">{code}</script>' for code in (get_plotlyjs(), *outlines, _DRAW)
+        )
     policy = (
         f"default-src 'none'; script-src 'nonce-{nonce}' 'unsafe-eval'; worker-src blob:; "
         "style-src 'unsafe-inline'; img-src data: blob:; font-src data:; form-action 'none'; base-uri 'none'"
@@ -54,6 +61,16 @@ def build_report(log: Log, steps: ev.Line) -> str:
 {body}
 </main>{scripts}</body></html>
 """
+
+
+def _outlines() -> str:
+    """Fills the cache that Plotly looks in before it fetches. A finer map makes do with the same outlines."""
+    lines = []
+    for path in sorted(OUTLINES.glob("*_110m.json")):
+        names = (path.stem, path.stem.replace("_110m", "_50m"))
+        targets = "".join(f'PlotlyGeoAssets.topojson["{name}"] = ' for name in names)
+        lines.append(f"{targets}{path.read_text('utf-8')};")
+    return "\n".join(lines)
 
 
 def _step(log: Log, event: ev.Event[ev.Body]) -> Iterator[str]:
@@ -100,7 +117,8 @@ def _rich(mime: str, value: Any, alt: str) -> str:
     if mime == ev.PLOTLY_MIME:
         figure = json.dumps({name: value[name] for name in ("data", "layout", "frames") if name in value})
         quoted = escape(figure, quote=False).replace("'", "&#39;")
-        return f"""<div class="chart" role="figure" aria-label="{alt}" data-figure='{quoted}'></div>"""
+        mark = " data-map" if any(trace.get("type") in _MAPS for trace in value.get("data", ())) else ""
+        return f"""<div class="chart"{mark} role="figure" aria-label="{alt}" data-figure='{quoted}'></div>"""
     if mime == ev.TABLE_MIME:
         return _table(value)
     if mime == "text/markdown":
@@ -111,16 +129,14 @@ def _rich(mime: str, value: Any, alt: str) -> str:
     return f'<img alt="{alt}" src="data:{mime};base64,{base64.b64encode(content).decode()}">'
 
 
-_FRAME_STYLE = "<style>body{font:14px system-ui,sans-serif}table{border-collapse:collapse}td,th{padding:2px 10px}</style>"
-
-
 def _table(encoded: dict[str, Any]) -> str:
     import pyarrow.parquet as pq
     import pyarrow.types as kinds
 
     table = pq.read_table(io.BytesIO(base64.b64decode(encoded["parquet"]))).slice(0, TABLE_ROWS)
     classes = [
-        ' class="number"' * (kinds.is_integer(kind) or kinds.is_floating(kind)) for kind in table.schema.types
+        ' class="number"' if kinds.is_integer(kind) or kinds.is_floating(kind) else ""
+        for kind in table.schema.types
     ]
     rows = [
         "".join(
@@ -134,7 +150,11 @@ def _table(encoded: dict[str, Any]) -> str:
             )
         )
     total = int(encoded["rows"])
-    rest = f'<p class="quiet">The first {table.num_rows} of {total:,} rows.</p>' * (total > table.num_rows)
+    rest = (
+        f'<p class="quiet">The first {table.num_rows} of {total:,} rows.</p>'
+        if total > table.num_rows
+        else ""
+    )
     return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>{rest}"
 
 
