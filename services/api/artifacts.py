@@ -1,12 +1,14 @@
 """Paths for the files and figures that a cell made."""
 
 import base64
+import io
 import shutil
 from pathlib import Path
+from typing import IO
 
 from ..kernels.folder import safe_name
 from ..session.session import Session
-from ..store.blobs import disk_errors
+from ..store.blobs import Blobs, disk_errors
 from ..store.events import PLOTLY_MIME, Cell, Display, Event
 
 _IMAGES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
@@ -16,35 +18,45 @@ def artifact_paths(session: Session, event: Event[Cell]) -> list[str]:
     """Copies, outside the kernel's reach: a path in its folder could later become a link to anything."""
     blobs = session.log.blobs
     folder = session.settings.workspace / "artifacts" / session.id / str(event.seq)
-    paths = []
+    paths: list[Path] = []
 
-    def place(name: str) -> Path:
+    def keep(name: str, source: IO[bytes]) -> None:
         path = folder.joinpath(*map(safe_name, name.split("/")))
+        while path in paths:
+            path = path.with_name(f"_{path.name}")
         path.parent.mkdir(parents=True, exist_ok=True)
-        paths.append(str(path))
-        return path
+        with source, path.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        paths.append(path)
 
     with disk_errors():
         for file in event.body.files:
-            source = blobs.path(file.blob).open("rb") if file.blob else session.folder.open(file.path)
-            with source, place(file.path).open("wb") as target:
-                shutil.copyfileobj(source, target)
+            if file.blob:
+                keep(file.path, blobs.path(file.blob).open("rb"))
+            elif file.path in session.folder.files():  # Too large for a blob, and not since deleted.
+                keep(file.path, session.folder.open(file.path))
         charts = [output for output in event.body.outputs if isinstance(output, Display) and output.is_chart]
         for number, chart in enumerate(charts, 1):
-            if chart.has(PLOTLY_MIME):
-                import plotly.io
-                import plotly.offline
+            try:
+                suffix, content = _as_file(blobs, chart, folder.parent)
+            except (ValueError, TypeError, AttributeError):
+                continue  # A cell can publish anything under any MIME type.
+            keep(f"figure-{number}.{suffix}", io.BytesIO(content))
+    return list(map(str, paths))
 
-                figure = blobs.display_value(chart, PLOTLY_MIME)
-                # The 5 MB library is written once, beside the session's figures.
-                library = folder.parent / "plotly.min.js"
-                target_path = place(f"figure-{number}.html")
-                if not library.exists():
-                    library.write_text(plotly.offline.get_plotlyjs(), "utf-8")
-                plotly.io.write_html(figure, target_path, include_plotlyjs="../plotly.min.js", validate=False)
-            else:
-                mime = next(filter(chart.has, _IMAGES))
-                value = str(blobs.display_value(chart, mime))
-                content = value.encode() if mime == "image/svg+xml" else base64.b64decode(value)
-                place(f"figure-{number}.{_IMAGES[mime]}").write_bytes(content)
-    return paths
+
+def _as_file(blobs: Blobs, chart: Display, shared: Path) -> tuple[str, bytes]:
+    """Its suffix and its content. Plotly's 5 MB library is written once, in the folder above the figure's."""
+    if not chart.has(PLOTLY_MIME):
+        mime = next(filter(chart.has, _IMAGES))
+        value = str(blobs.display_value(chart, mime))
+        return _IMAGES[mime], value.encode() if mime == "image/svg+xml" else base64.b64decode(value)
+
+    import plotly.io
+    import plotly.offline
+
+    if not (library := shared / "plotly.min.js").exists():
+        shared.mkdir(parents=True, exist_ok=True)
+        library.write_text(plotly.offline.get_plotlyjs(), "utf-8")
+    figure = blobs.display_value(chart, PLOTLY_MIME)
+    return "html", plotly.io.to_html(figure, include_plotlyjs=f"../{library.name}", validate=False).encode()

@@ -29,7 +29,24 @@ def inert(markdown: str) -> str:
     for code in _CODE.finditer(markdown):
         parts += [_inert_prose(markdown[done : code.start()]), code[0]]
         done = code.end()
-    return "".join([*parts, _inert_prose(markdown[done:])])
+    text = "".join([*parts, _inert_prose(markdown[done:])])
+    # The pattern knows only code that is plainly written. Where a parser disagrees, nothing counts as code.
+    return _inert_prose(markdown) if _has_html_or_image(text) else text
+
+
+def _has_html_or_image(markdown: str) -> bool:
+    if "<" not in markdown and "![" not in markdown:
+        return False
+    tokens = (token for block in _viewer().parse(markdown) for token in (block, *(block.children or ())))
+    return any(token.type in ("html_block", "html_inline", "image") for token in tokens)
+
+
+@functools.cache
+def _viewer() -> Any:
+    """Reads Markdown as a notebook viewer does, HTML included."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table")
 
 
 def _inert_prose(text: str) -> str:

@@ -139,4 +139,5 @@ def _markdown(record: Json) -> Iterator[str]:
 
 def _quoted(text: str) -> str:
     """Inside a quotation, a message's own headings and open fences cannot take over the document."""
-    return "\n".join(f"> {line}" for line in inert(text).splitlines())
+    lines = inert("\n".join(text.expandtabs(4).splitlines())).splitlines()
+    return "\n".join(f"> {line}" for line in lines)

@@ -2,6 +2,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from services.notebook.export import bundle
 from services.notebook.markdown import inert, to_html
@@ -57,3 +60,43 @@ def test_a_models_markdown_loads_and_runs_nothing():
     assert to_html(written).strip() == (
         "<p><strong>$5-$6</strong> &lt;b&gt;x&lt;/b&gt; <em>[image: chart]</em> [go](javascript:alert(1)) <code>a&lt;b $x</code></p>"
     )
+
+
+PIECES = [
+    "`",
+    "``",
+    "```",
+    "````",
+    "~~~",
+    "\n",
+    "\n\n",
+    "\r",
+    "\\",
+    "- ",
+    "> ",
+    "  ",
+    "|",
+    "a",
+    "<img src=x>",
+    "![a](x)",
+]
+
+
+@settings(max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+@example("```\ncode\n````\n<img src=x>")
+@example("- a\n  ```\n![a](x)")
+@example("`a\nb` <img src=x> `c`")
+@example("|a|b|c|\n|-|-|-|\n| `a | <img src=x> | b` |")
+def test_no_arrangement_of_code_marks_lets_an_image_through(written):
+    assert "<img" not in MarkdownIt("commonmark").enable("table").render(inert(written))
+
+
+def test_a_figure_takes_no_files_name_and_a_broken_one_loses_no_answer(agent, server):
+    code = (
+        "open('figure-1.png', 'w').write('mine')\n"
+        "for image in ('AAAA', 'not base64!'):\n    display({'image/png': image}, raw=True)"
+    )
+    server.will(python(code), "Drawn.")
+    response = agent.chat("Draw")
+    assert [Path(path).read_bytes() for path in response.artifacts] == [b"mine", bytes(3)]
