@@ -23,14 +23,16 @@ _NOISE = re.compile(
     r"|(?<=Date:)\s+\w{3}, \d\d \w{3} \d{4}|(?<=Time:)\s+\d\d:\d\d:\d\d",
     re.MULTILINE,
 )
-_LONG_FLOAT = re.compile(r"\d+\.\d{10,}")
+_DECIMAL = re.compile(r"(?<!\d)(\d+\.\d+)")
+_LONG = 12
+"""A decimal of fewer characters has been rounded, or is no measurement at all: 2.10 is not 2.1."""
 _MARKUP = re.compile(r"<(style|script)\b.*?</\1>|<[^>]*>", re.DOTALL | re.IGNORECASE)
 _BEST_FIRST = (PLOTLY_MIME, TABLE_MIME, "image/png", "image/jpeg", "text/markdown", "text/html", "text/plain")
 
 
 def difference(blobs: Blobs, recorded: Sequence[Output], fresh: Sequence[Output]) -> str:
     """A sentence on the first difference. Empty if there is none."""
-    if _text(_printed(recorded)) != _text(_printed(fresh)):
+    if not same_text(_printed(recorded), _printed(fresh)):
         return "It printed something else."
     errors = [[output.name for output in run if isinstance(output, Failure)] for run in (recorded, fresh)]
     if errors[0] != errors[1]:
@@ -45,14 +47,19 @@ def difference(blobs: Blobs, recorded: Sequence[Output], fresh: Sequence[Output]
     return ""
 
 
+def same_text(old: str, new: str) -> bool:
+    before, after = (_DECIMAL.split(_NOISE.sub("", text).strip()) for text in (old, new))
+    return before[::2] == after[::2] and all(map(_same_decimal, before[1::2], after[1::2]))
+
+
 def _printed(outputs: Sequence[Output]) -> str:
     return "".join(
         output.text for output in outputs if isinstance(output, Stream) and output.name == "stdout"
     )
 
 
-def _text(text: str) -> str:
-    return _LONG_FLOAT.sub(lambda found: f"{float(found[0]):.9g}", _NOISE.sub("", text)).strip()
+def _same_decimal(old: str, new: str) -> bool:
+    return old == new or (max(len(old), len(new)) >= _LONG and same_values(float(old), float(new)))
 
 
 def _same_display(blobs: Blobs, before: Display, after: Display) -> bool:
@@ -64,12 +71,12 @@ def _same_display(blobs: Blobs, before: Display, after: Display) -> bool:
         return True
     try:
         if mime == TABLE_MIME:
-            return _close(_table(old), _table(new))
+            return same_values(_table(old), _table(new))
         if mime == PLOTLY_MIME:
-            return _close(_figure(old), _figure(new))
+            return same_values(_figure(old), _figure(new))
         if mime == "text/html":
             old, new = (" ".join(html.unescape(_MARKUP.sub(" ", value)).split()) for value in (old, new))
-        return _text(old) == _text(new)
+        return same_text(old, new)
     except (KeyError, TypeError, ValueError, AttributeError, OSError):  # A cell can publish anything.
         return False
 
@@ -86,13 +93,14 @@ def _figure(figure: dict[str, Any]) -> list[Any]:
     return [figure.get("data"), figure.get("frames"), layout]
 
 
-def _close(old: Any, new: Any) -> bool:
+def same_values(old: Any, new: Any) -> bool:
+    """Equal, but for the last digits of the floats inside."""
     if old == new:
         return True
     if isinstance(old, float) and isinstance(new, float):
         return math.isclose(old, new, rel_tol=TOLERANCE) or (math.isnan(old) and math.isnan(new))
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(_close, old, new))
+        return len(old) == len(new) and all(map(same_values, old, new))
     if not (isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys()):
         return False
     if old.get("dtype") == new.get("dtype") == "f8" and "bdata" in old:
@@ -100,4 +108,4 @@ def _close(old: Any, new: Any) -> bool:
             {**array, "bdata": memoryview(base64.b64decode(array["bdata"])).cast("d").tolist()}
             for array in (old, new)
         )
-    return all(_close(old[name], new[name]) for name in old)
+    return all(same_values(old[name], new[name]) for name in old)

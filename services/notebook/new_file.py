@@ -116,31 +116,32 @@ def run_on_new_file(
     read_by_name = not swap.loads or any(
         swap.old_name in event.body.code for event in cells if event.seq not in swap.loads
     )
-    done = 0
+    done, failed = 0, False
     for step in swap.steps:
-        if stop.is_set():
-            return
+        going = not (failed or stop.is_set())
         match step.body:
-            case ev.UserMessage() as question:
+            case ev.UserMessage() as question if going:
                 yield log.append(as_prose(question))
             case ev.PackagesInstalled():
                 yield log.append(step.body)
             case ev.FileAdded():
                 yield from _attach(session, step.body, swap, read_by_name)
-            case ev.Cell() as cell:
-                done += 1
-                running = _run(session, _for_new_file(cells[done - 1], swap), stop)
-                new = yield from numbered(running, done, len(cells))
+            case ev.Cell() as cell if going:
+                running = _run(session, _for_new_file(cells[done], swap), stop)
+                new = yield from numbered(running, done + 1, len(cells))
                 if new.body.status == "ok" and (renaming := _renaming(swap.loads.get(step.seq), renames)):
                     new = yield from _run(session, renaming, stop)
-                if new.body.status not in ("ok", "stopped", cell.status):
-                    for later in ev.of_kind(swap.steps[swap.steps.index(step) :], ev.FileAdded):
-                        yield from _attach(session, later.body, swap, read_by_name)
-                    yield from _shelve(session, [_for_new_file(event, swap) for event in cells[done:]])
-                    raise InputError(
-                        f"Cell {done} of {len(cells)} failed on the new file, so the run stopped there. "
-                        "Edit it on the Notebook page, then replay the rest."
-                    )
+                if new.body.status != "stopped":
+                    done, failed = done + 1, new.body.status not in ("ok", cell.status)
+    left: list[ev.Cell] = []
+    for event in cells[done:]:
+        left += filter(None, [_for_new_file(event, swap), _renaming(swap.loads.get(event.seq), renames)])
+    yield from _shelve(session, left)
+    if failed:
+        raise InputError(
+            f"Cell {done} of {len(cells)} failed on the new file, so the run stopped there. "
+            "Edit it on the Notebook page, then replay the rest."
+        )
 
 
 def _for_new_file(event: ev.Event[ev.Cell], swap: Swap) -> ev.Cell:
@@ -186,7 +187,9 @@ def _attach(session: Session, added: ev.FileAdded, swap: Swap, read_by_name: boo
     """Where code other than a load cell names the old file, the new one gets that name too."""
     names, blob, credit = [added.name], added.blob, added.credit
     if added.name == swap.old_name:
-        names, blob, credit = names * read_by_name + [swap.name] * bool(swap.loads), swap.blob, ""
+        names, blob, credit = names if read_by_name else [], swap.blob, ""
+        if swap.loads:
+            names.append(swap.name)
     for name in dict.fromkeys(names):
         with disk_errors(), session.log.blobs.path(blob).open("rb") as file:
             yield session.attach(name, file, credit=credit)

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from ..errors import InputError
+from ..generators import relayed
 from ..session.session import Session
-from ..session.updates import CellStarted, Status, Steps, T
+from ..session.updates import CellStarted, Status, Steps, T, Update
 from ..store import events as ev
 from ..store.log import Log
 from .markdown import literal
@@ -90,7 +91,7 @@ def _replay(session: Session, waiting: list[Step], stop: threading.Event) -> Ste
             done += 1
             new = yield from numbered(_run(session, cell, stop), done, total)
             if new.body.status not in ("ok", cell.body.status):
-                del waiting[: new.body.status != "stopped"]
+                _drop_unless_stopped(waiting, new.body)
                 return
         if isinstance(step.body, ev.UserMessage):
             yield session.log.append(as_prose(step.body))
@@ -101,16 +102,13 @@ def _replay(session: Session, waiting: list[Step], stop: threading.Event) -> Ste
 
 def numbered(running: Steps[T], number: int, total: int) -> Steps[T]:
     """A cell's run, saying which of how many it is whenever it has nothing else to say."""
-    with closing(running):
-        while True:
-            try:
-                update = next(running)
-            except StopIteration as end:
-                result: T = end.value
-                return result
-            yield update
-            if isinstance(update, CellStarted) or update == Status(""):
-                yield Status(f"Running cell {number} of {total}")
+
+    def with_number(update: Update) -> Iterator[Update]:
+        yield update
+        if isinstance(update, CellStarted) or update == Status(""):
+            yield Status(f"Running cell {number} of {total}")
+
+    return relayed(running, with_number)
 
 
 def as_prose(question: ev.UserMessage) -> ev.Prose:
@@ -124,7 +122,8 @@ def worth_replaying(steps: Sequence[Step]) -> list[Step]:
     has_cells = False
     for step in reversed(steps):
         if isinstance(step.body, ev.UserMessage):
-            kept += [step] * has_cells
+            if has_cells:
+                kept.append(step)
             has_cells = False
         elif _runs(step) or isinstance(step.body, _CARRIED):
             kept.append(step)
@@ -159,7 +158,7 @@ def _repeat(session: Session, waiting: list[Step], count: int, stop: threading.E
                 running = _run(session, next(ev.of_kind([step], ev.Cell)), stop, in_turn=True)
                 new = yield from numbered(running, done, total)
                 if new.body.status not in ("ok", cell.status):
-                    del waiting[: new.body.status != "stopped"]
+                    _drop_unless_stopped(waiting, new.body)
                     return False
             case ev.Cell(call_id=str(call_id)) as cell:
                 result = ev.ToolResult(call_id=call_id, name="run_python", text=cell.mishap, failed=True)
@@ -172,6 +171,12 @@ def _repeat(session: Session, waiting: list[Step], count: int, stop: threading.E
                 yield log.append(body, agent=step.agent, thread=step.thread)
         del waiting[0]
     return True
+
+
+def _drop_unless_stopped(waiting: list[Step], attempt: ev.Cell) -> None:
+    """A cell that failed has had its turn, and is there to be edited. One that was stopped still waits."""
+    if attempt.status != "stopped":
+        del waiting[0]
 
 
 def _run(

@@ -23,6 +23,7 @@ from .comparison import difference
 from .export import inputs_of
 from .steps import note_of
 from .versions import Version, version_of
+from .written_files import file_difference
 
 
 def fingerprint(log: Log, steps: ev.Line) -> str:
@@ -51,7 +52,8 @@ def verify(
     yield Status("Starting a fresh Python")
     checks: list[ev.CellCheck] = []
     place = yield from wait_for_place(desk.pool, log, stop)
-    with _fresh_kernel(desk, session, place) as kernel:
+    folder = Folder(desk.settings.workspace / "scratch" / new_id())
+    with _fresh_kernel(desk, session, place, folder) as kernel:
         for number, event in enumerate(cells, 1):
             if checks and checks[-1].verdict in ("failed", "not_run"):
                 checks.append(ev.CellCheck(cell=event.seq, verdict="not_run"))
@@ -61,15 +63,14 @@ def verify(
             execution = finish(kernel.execute(event.body.code, timeout=timeout, stop=stop))
             if stop.is_set():
                 return None
-            checks.append(_check(log, event, execution))
+            checks.append(_check(log, event, execution, folder))
     result = log.attach(head, ev.Verified(fingerprint=mark, checks=tuple(checks)))
     yield result
     return result.body
 
 
 @contextmanager
-def _fresh_kernel(desk: Desk, session: Session, place: Place) -> Iterator[Kernel]:
-    folder = Folder(desk.settings.workspace / "scratch" / new_id())
+def _fresh_kernel(desk: Desk, session: Session, place: Place, folder: Folder) -> Iterator[Kernel]:
     try:
         for name, original in inputs_of(session.log).items():
             if not original.exists():
@@ -86,16 +87,24 @@ def _fresh_kernel(desk: Desk, session: Session, place: Place) -> Iterator[Kernel
         shutil.rmtree(folder.path, ignore_errors=True)
 
 
-def _check(log: Log, event: ev.Event[ev.Cell], execution: Execution) -> ev.CellCheck:
+def _check(log: Log, event: ev.Event[ev.Cell], execution: Execution, folder: Folder) -> ev.CellCheck:
     recorded = event.body
     if execution.status not in ("ok", recorded.status):
         reasons = {"timeout": "It ran out of time.", "died": "It crashed Python."}
         failed, reason = True, reasons.get(execution.status, "It raised an error.")
     else:
         failed, reason = False, difference(log.blobs, recorded.outputs, execution.outputs)
+    if not reason and not _was_cut(log, event):
+        reason = file_difference(log.blobs, recorded.files, folder)
     if not reason:
         return ev.CellCheck(cell=event.seq, verdict="reproduced")
     outputs = tuple(map(log.blobs.shelve, execution.outputs))
     return ev.CellCheck(
         cell=event.seq, verdict="failed" if failed else "differs", outputs=outputs, reason=reason
     )
+
+
+def _was_cut(log: Log, event: ev.Event[ev.Cell]) -> bool:
+    """Clean ends a failed cell before its failing statement, which may have begun a file."""
+    logged = log.event(event.seq).body
+    return isinstance(logged, ev.Cell) and logged.code != event.body.code

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import threading
 
 import nbformat
 import pytest
@@ -82,11 +83,42 @@ def test_verify_passes_a_deterministic_session_and_flags_a_random_cell(desk, ses
     assert "NameError" in shown(checks[5])
 
 
+def test_verify_compares_written_files_but_not_their_timestamps(desk, session):
+    writers = {
+        "a.csv": "df.to_csv(name)",
+        "out/a.xlsx": "df.to_excel(name)",
+        "a.parquet": "df.to_parquet(name)",
+        "a.png": "plt.imsave(name, df.round(3), vmin=0, vmax=1)",
+    }
+    run(
+        session,
+        "import os, time, uuid, numpy as np, pandas as pd, matplotlib.pyplot as plt\nos.mkdir('out')\n"
+        "df = pd.DataFrame({'x': np.linspace(1, 2, 50) / 3 + np.random.rand(50) * 1e-13})",
+    )
+    run(session, "\n".join(f"name = {name!r}; {code}" for name, code in writers.items()))
+    run(session, "plt.figure().savefig('a.pdf'); plt.close(); print(time.time(), file=open('a.log', 'w', 1))")
+    run(session, "df['x'] = np.random.rand(50)")
+    for name, code in writers.items():
+        run(session, f"name = {name!r}; {code}")
+    run(session, "df.to_csv(f'{uuid.uuid4()}.csv')")
+    (last,) = session.log.line[-1].body.files
+    checks = do(session, lambda stop: verify(desk, session, "full", stop))[-1].body.checks
+    assert [check.reason for check in checks] == [
+        *[""] * 4,
+        *(f"It wrote something else to {name}." for name in writers),
+        f"It did not write {last.path}.",
+    ]
+    assert [check.verdict for check in checks] == ["reproduced"] * 4 + ["differs"] * 5
+
+
 @pytest.mark.parametrize(
     ("old", "new", "same"),
     [
         ("<A at 0x7f00aa00>", "<A at 0x7f11bb11>", True),
         ("0.30000000000000004", "0.3", True),
+        ("total 12345678.900000002", "total 12345678.9", True),
+        ("0.12345678950000001", "0.12345678949999999", True),
+        ("pandas 2.10", "pandas 2.1", False),
         ("0.300001", "0.3", False),
         ("12345678901234", "12345678901235", False),
         ("0x7f00aa00", "0x7f11bb11", False),
@@ -199,6 +231,17 @@ def test_a_new_file_is_checked_first_and_gets_none_of_the_old_prose(desk, sessio
     assert list(new.folder.files()) == ["april.csv"]
     with pytest.raises(InputError):
         check_new_file(session, "sales.csv", "empty.csv", io.BytesIO(b""), "full")
+
+
+def test_stopping_a_run_on_a_new_file_keeps_the_other_cells_for_later(desk, session):
+    load(session)
+    session.log.append(ev.Cell(code="print(len(df))", origin="typed", status="ok"))
+    swap = check_new_file(session, "sales.csv", "april.csv", io.BytesIO(SALES), "full")
+    new, stop = session_for(desk, session, swap), threading.Event()
+    for update in new.run(lambda stop: run_on_new_file(new, session.log, swap, {}, stop), stop):
+        if isinstance(getattr(update, "body", None), ev.Cell):
+            stop.set()
+    assert codes(replay.stale_steps(new.log)) == ["print(len(df))"]
 
 
 def test_the_script_runs_whatever_the_cells_and_the_prose_hold(session, tmp_path):
