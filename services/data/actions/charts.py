@@ -9,12 +9,12 @@ from pydantic import Field
 from ...errors import InputError
 from .drawing import MAX_MARKS, Chart, Drawing, shown
 from .fields import AMOUNT, AskChoice, AskColumn, AskFlag, AskNumber, AskText
-from .marks import Key, fitting_period, round_width
+from .marks import Key, round_width
+from .measures import STATISTICS, Statistic, measure_name
+from .periods import PERIOD_NAMES, Period, fitting_period
 from .script import Script
 from .source import Code, call, literal
-from .summaries import STATISTICS, Period, Statistic, measure_name
 from .tables import Label, Scope, Table
-from .values import PERIOD_NAMES
 
 MAX_POINTS = 5_000
 MAX_BARS = 40
@@ -270,7 +270,7 @@ class Heatmap(Chart):
         drawing.then(call(".pivot", index=y, columns=x, values=colour))
         drawing.roles = {}
         labels = {"x": shown(self.x_label or x), "y": shown(self.y_label or y), "color": shown(colour)}
-        figure = "fig" if "fig" not in script.scope.tables else script.scratch("fig")
+        figure = script.figure()
         drawn = call(
             "px.imshow",
             drawing.data,

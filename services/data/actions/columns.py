@@ -20,10 +20,11 @@ from .fields import (
     AskText,
     Fields,
 )
+from .periods import period_start
 from .script import Script
 from .source import Code, call, free, literal
 from .tables import Label, Table
-from .values import number, period_start
+from .values import number
 
 
 class Choose(TableAction):
@@ -148,8 +149,9 @@ class ChangeType(TableAction):
             source = table.values(self.column) + (call(".astype", nullable) if nullable else "")
         else:
             mark = r"\." if self.decimal_comma else ","
-            # A thousands mark has three digits after it, so "1,5" is reported and never read as 15.
-            marks = Code(f'r"[\\s$€£¥]|{mark}(?=\\d{{3}}(?:\\D|$))"')
+            # A thousands mark has three digits after it, and neither a lone 0 nor four digits before. So
+            # "1,5" and "0,125" are reported, and never read as 15 and 125.
+            marks = Code(f'r"[\\s$€£¥]|(?<!\\b0)(?<!\\d{{4}}){mark}(?=\\d{{3}}(?:\\D|$))"')
             cleaned = text + call(".str.replace", marks, "", regex=True)
             digits = script.let("digits", cleaned + '.str.replace(",", ".")' * self.decimal_comma)
             backend = "numpy_nullable" if self.to == "whole" else None
@@ -230,14 +232,11 @@ class Bins(TableAction):
     new_name: Annotated[str, AskText("Name of the new column", "Automatic")] = ""
 
     def write(self, script: Script, table: Table) -> None:
-        values = table.numbers(self.column)
+        values, edges = table.numbers(self.column), self._edges() if self.how == "edges" else []
         if not table.facts(self.column).distinct:
             raise InputError(f"“{self.column}” has no values to put into bins.")
         name = new_column(table, self.new_name, f"{self.column} bin")
-        if self.how == "edges":
-            edges = sorted({number(edge) for edge in re.split(r"[,;\s]+", self.edges) if edge})
-            if not edges:
-                raise InputError("Give at least one edge, such as 18, 40, 65.")
+        if edges:
             middle = (f"{low} to under {high}" for low, high in itertools.pairwise(edges))
             labels = [f"under {edges[0]}", *middle, f"{edges[-1]} and over"]
             bounds = [Code("-np.inf"), *edges, Code("np.inf")]
@@ -250,6 +249,14 @@ class Bins(TableAction):
             )
             cut += ".cat.rename_categories(str)"
         script.add(f"{script.copy(table).name}[{literal(name)}] = {cut}")
+
+    def _edges(self) -> list[float]:
+        typed = self.edges.strip()
+        if re.search(r"\d,\d", typed) and re.search(r"[;\s]", typed):
+            raise InputError("Write each edge without commas inside it, such as 0.5, 1000, 5000.")
+        if edges := {number(edge) for edge in re.split(r"[,;\s]+", typed) if edge}:
+            return sorted(edges)
+        raise InputError("Give at least one edge, such as 18, 40, 65.")
 
     def describe(self) -> str:
         return f"Put {self.column} into bins"

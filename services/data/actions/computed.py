@@ -149,19 +149,40 @@ class _Formula:
                 return self._call(function.lower(), arguments)
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _ARITHMETIC:
                 # Whole numbers to a power overflow or, as 9^9^9, never finish.
-                base = f"({self._code(left)} * 1.0)" if isinstance(op, ast.Pow) else self._code(left)
-                code = f"{base} {_ARITHMETIC[type(op)]} {self._code(right)}"
+                base = f"({self._amount(left)} * 1.0)" if isinstance(op, ast.Pow) else self._amount(left)
+                code = f"{base} {_ARITHMETIC[type(op)]} {self._amount(right)}"
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                code = f"-{self._code(operand)}"
+                code = f"-{self._amount(operand)}"
             case ast.UnaryOp(op=ast.Not(), operand=operand):
-                code = f"~{self._code(operand)}"
+                return f"np.logical_not({self._test(operand)})"
             case ast.BoolOp(op=op, values=values):
-                code = (" & " if isinstance(op, ast.And) else " | ").join(map(self._code, values))
+                code = (" & " if isinstance(op, ast.And) else " | ").join(map(self._test, values))
             case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in _COMPARISONS:
                 code = f"{self._code(left)} {_COMPARISONS[type(op)]} {self._code(right)}"
             case _:
                 raise InputError(f"That is more than a formula can do. {_HELP}")
         return code if outer else f"({code})"
+
+    def _is_test(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()) | ast.Constant(value=bool()):
+                return True
+            case ast.Name(id=name) if name in self._columns:
+                return self._table.column(self._columns[name]).kind == "flag"
+        return False
+
+    def _test(self, node: ast.expr) -> str:
+        """On numbers, pandas' `&` and `|` would work bit by bit."""
+        code = self._code(node)
+        if not self._is_test(node):
+            raise InputError("The words and, or and not need a comparison, such as [Units] > 0.")
+        return code
+
+    def _amount(self, node: ast.expr) -> str:
+        """True counts as 1. To pandas, true plus true is true."""
+        if not self._is_test(node):
+            return self._code(node)
+        return f'pd.Series({self._code(node, outer=True)}, {self._table.name}.index).astype("Int64")'
 
     def _call(self, function: str, arguments: list[ast.expr]) -> str:
         parts = [self._code(argument, outer=True) for argument in arguments]

@@ -8,9 +8,9 @@ from ...errors import InputError
 from .base import Action
 from .fields import AskText
 from .marks import Key
+from .measures import SUITS, aggregation, measure_name
 from .script import Script
 from .source import Code, call, chain, free, literal
-from .summaries import SUITS, measure_name
 from .tables import Label, Table
 
 MAX_MARKS = 8_000
@@ -65,7 +65,7 @@ class Drawing:
         name = self.put(role, measure_name(value, statistic), self.table.numbers(value))
         self.rows(
             f"{groups}[{literal(name)}]",
-            f".{statistic}({'min_count=1' * (statistic == 'sum')})",
+            aggregation(statistic),
             ".reset_index()",
         )
 
@@ -136,7 +136,7 @@ class Chart(Action):
         arguments.setdefault("custom_data", drawing.key_names)
         arguments.setdefault("labels", labels or None)
         subtitle = shown(". ".join(drawing.remarks)) or None
-        figure = "fig" if "fig" not in script.scope.tables else script.scratch("fig")
+        figure = script.figure()
         drawn = call(
             f"px.{function}", drawing.data, **arguments, title=shown(self.describe()), subtitle=subtitle
         )

@@ -9,10 +9,9 @@ from typing import Literal
 from pydantic import FiniteFloat
 
 from .fields import Fields
+from .periods import PERIOD_DAYS, Period, period_start
 from .source import Code, literal
-from .summaries import PERIOD_DAYS, Period
 from .tables import Facts, Label, Table
-from .values import period_start
 
 MISSING = "(missing)"
 
@@ -55,11 +54,3 @@ def round_width(facts: Facts, bins: int, *, whole: bool) -> float:
     power = math.floor(math.log10(rough))
     width = next(width for step in (1, 2, 5, 10) if (width := float(f"{step}e{power}")) >= rough)
     return max(width, 1.0) if whole else width
-
-
-def fitting_period(facts: Facts, most: int) -> Period:
-    """The shortest period that covers the dates in at most that many steps."""
-    periods: tuple[Period, ...] = ("minute", "hour", "day", "week", "month", "quarter")
-    days = facts.high - facts.low
-    only_days = facts.low.is_integer() and facts.high.is_integer()
-    return next((one for one in periods[2 * only_days :] if days / PERIOD_DAYS[one] <= most), "year")

@@ -77,7 +77,10 @@ class Condition(Fields):
     def _on_dates(self, dates: str) -> str:
         bounds = sorted(map(moment, (self.value, self.upper) if self.test == "between" else (self.value,)))
         # A day means the whole of it, not only its first instant.
-        if all(bound.time() == datetime.time() for bound in bounds):
+        whole_days = [bound.time() == datetime.time() for bound in bounds]
+        if whole_days == [False, True]:
+            return f"({dates} >= {timestamp(bounds[0])}) & ({dates}.dt.normalize() <= {timestamp(bounds[1])})"
+        if all(whole_days):
             dates += ".dt.normalize()"
         if self.test == "between":
             return dates + call(".between", *map(timestamp, bounds))

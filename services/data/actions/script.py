@@ -4,6 +4,7 @@ import ast
 from dataclasses import replace
 from textwrap import dedent
 
+from ...errors import InputError
 from .source import Code, chain, free
 from .tables import Scope, Table
 
@@ -57,6 +58,10 @@ class Script:
         self._scratch.append(free(wanted, {*self.scope.names, *self._scratch, self.result}, "_"))
         return Code(self._scratch[-1])
 
+    def figure(self) -> str:
+        """A name for the cell's chart."""
+        return self.scratch("fig") if "fig" in self.scope.tables else "fig"
+
     def let(self, wanted: str, value: str) -> Code:
         name = self.scratch(wanted)
         self.add(f"{name} = {value}")
@@ -78,8 +83,13 @@ class Script:
         ending = [f"del {', '.join(self._scratch)}"] if self._scratch else []
         body = "\n".join([*self._lines, *ending, self._shown]).strip("\n")
         used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
+        if clash := sorted(used & _MODULES.keys() & self.scope.tables.keys()):
+            raise InputError(
+                f"This step would import a library in place of the table called {clash[0]}. "
+                f"Rename the table in a typed cell first: my_table = {clash[0]}; del {clash[0]}"
+            )
         imports = [
-            f"import {module}" + f" as {name}" * (name != module)
+            f"import {module}" if name == module else f"import {module} as {name}"
             for name, module in _MODULES.items()
             if name in used
         ]

@@ -6,64 +6,16 @@ from pydantic import Field
 
 from ...errors import InputError
 from .base import TableAction, different, listed
-from .fields import AMOUNT, DATE, NUMBER, AskChoice, AskColumn, AskColumns, AskNumber, AskRows, Fields
+from .fields import DATE, NUMBER, AskChoice, AskColumn, AskColumns, AskNumber, AskRows
+from .marks import MISSING
+from .measures import STATISTICS, SUITS, Measure, Statistic, measure_name
+from .periods import PERIOD_DAYS, PERIOD_NAMES, PERIODS, Period, period_start
 from .script import Script
 from .source import Code, call, chain, free, literal
-from .tables import Kind, Label, Scope, Table
-from .values import PERIOD_NAMES, PERIODS, period_start
+from .tables import Label, Scope, Table
 
-Statistic = Literal["sum", "mean", "median", "min", "max", "std", "count", "nunique"]
-Period = Literal["day", "week", "month", "quarter", "year", "hour", "minute"]
-STATISTICS = {
-    "sum": "Total",
-    "mean": "Average",
-    "median": "Median",
-    "min": "Lowest",
-    "max": "Highest",
-    "std": "Standard deviation",
-    "count": "Count",
-    "nunique": "Distinct count",
-}
-SUITS: dict[str, tuple[Kind, ...]] = {
-    **dict.fromkeys(("sum", "mean", "median", "std"), AMOUNT),
-    **dict.fromkeys(("min", "max"), ("number", "date", "flag")),
-}
 MAX_PIVOT_COLUMNS = 500
 MAX_PERIODS = 2_000_000
-PERIOD_DAYS = {
-    "minute": 1 / 1440,
-    "hour": 1 / 24,
-    "day": 1,
-    "week": 7,
-    "month": 30,
-    "quarter": 91,
-    "year": 365,
-}
-
-
-def measure_name(column: Label | None, statistic: str) -> str:
-    if column is None:
-        return "Rows"
-    return f"{STATISTICS[statistic]}{' of' * (statistic in ('std', 'count', 'nunique'))} {column}"
-
-
-class Measure(Fields):
-    column: Annotated[Label | None, AskColumn("Column", start="measure", empty="Count the rows")] = None
-    statistic: Annotated[Statistic, AskChoice("Statistic", STATISTICS, SUITS, when=("column", ()))] = "sum"
-
-    @property
-    def name(self) -> str:
-        return measure_name(self.column, self.statistic)
-
-    def of(self, groups: str, table: Table) -> Code:
-        """The statistic for each of `groups`, which is a GroupBy of the table."""
-        if self.column is None:
-            return Code(f"{groups}.size()")
-        label = table.column(self.column, *SUITS.get(self.statistic, ())).label
-        # The total of nothing but missing values is missing, not zero.
-        return Code(
-            f"{groups}[{literal(label)}].{self.statistic}({'min_count=1' * (self.statistic == 'sum')})"
-        )
 
 
 def _summary(groups: str, table: Table, measures: tuple[Measure, ...], keys: list[Label]) -> Code:
@@ -183,7 +135,7 @@ class _OverTime(TableAction):
         grouping: object = starts
         if self.by is not None:
             keys = [self.by, self.date]
-            labels = script.let("labels", f'{table.text(self.by)}.fillna("(missing)")')
+            labels = script.let("labels", f"{table.text(self.by)}.fillna({literal(MISSING)})")
             grouping = [labels, starts]
             script.add(f"{every} = pd.MultiIndex.from_product([sorted({labels}.unique()), {every}])")
         groups = script.let("groups", table.name + call(".groupby", grouping))
@@ -267,7 +219,9 @@ class Pivot(TableAction):
             raise InputError(
                 f"“{self.across}” has {count:,} values, and a pivot has at most {MAX_PIVOT_COLUMNS} columns."
             )
-        headings = script.let("headings", f'{table.text(self.across)}.fillna("(missing)").rename(None)')
+        headings = script.let(
+            "headings", f"{table.text(self.across)}.fillna({literal(MISSING)}).rename(None)"
+        )
         groups = script.let("groups", table.name + call(".groupby", [*self.rows, headings], dropna=False))
         cells = Measure(column=self.column, statistic=self.statistic).of(groups, table)
         wide = f"{cells}.unstack({'fill_value=0' * (self.column is None)})"

@@ -8,9 +8,6 @@ from ...errors import InputError
 from .source import Code, call
 from .tables import Column
 
-PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y", "hour": "h", "minute": "min"}
-PERIOD_NAMES = {period: period.capitalize() for period in PERIODS}
-
 
 def number(text: str) -> int | float:
     typed = text.strip().replace("−", "-")
@@ -49,7 +46,3 @@ def typed_value(column: Column, text: str) -> object:
             return text.strip().lower() == "true"
         case "text" | "other":
             return text
-
-
-def period_start(dates: str, period: str) -> Code:
-    return Code(f'{dates}.dt.to_period("{PERIODS[period]}").dt.start_time')

@@ -28,6 +28,7 @@ def rows(frame):
         ({"column": "region", "values": ["South"]}, [2, 5]),
         ({"column": "region", "test": "not_in", "values": ["North"]}, [2, 4, 5]),
         ({"column": "units", "values": [0, 5]}, [4, 6]),
+        ({"column": "date", "test": "between", "value": "2024-01-05 12:00", "upper": "2024-01-31"}, [2]),
         ({"column": "region", "test": "contains", "value": "OR"}, [1, 3, 6]),
         ({"column": "region", "test": "contains", "value": "."}, []),
         ({"column": "region", "test": "lacks", "value": "or"}, [2, 4, 5]),
@@ -167,6 +168,12 @@ def test_dates_of_any_type_are_filtered_as_they_read(click, orders, convert):
             [2, 2.4, 2.7, 3, 3.2, 3.4],
         ),
         (
+            "compute",
+            {"how": "formula", "formula": "([units] > 1) + ([units] > 3) + (not 1 = 2)"},
+            "computed",
+            [1, 3, 2, 1, 2, 3],
+        ),
+        (
             "top",
             {"column": "revenue", "count": 1, "within": ["product"], "end": "lowest"},
             "order id",
@@ -242,6 +249,9 @@ def test_resample_leaves_the_average_of_an_empty_period_missing(click, orders):
         ({"to": "number"}, ["1,250.5", " $3 ", None], [1250.5, 3, None]),
         ({"to": "number", "decimal_comma": True}, ["1.250,5", "3 €"], [1250.5, 3]),
         ({"to": "number", "allow_loss": True}, ["1,5", "2"], [None, 2]),
+        ({"to": "number", "allow_loss": True}, ["0,125", "1234,567", "-1,000,000"], [None, None, -1000000]),
+        ({"to": "number", "decimal_comma": True}, ["0,125", "1.000.000"], [0.125, 1000000]),
+        ({"to": "number", "decimal_comma": True, "allow_loss": True}, ["0.125"], [0.125]),
         ({"to": "whole"}, ["9007199254740993", None], [9007199254740993, None]),
         ({"to": "flag"}, ["Yes", " no", None], [True, False, None]),
         (
@@ -337,6 +347,9 @@ def test_a_cell_overwrites_no_variable_that_it_was_not_asked_to(click, orders):
         ("compute", {"how": "formula", "formula": "[unit] +"}, "no column “unit”"),
         ("compute", {"how": "formula", "formula": "([units] +"}, "incomplete"),
         ("compute", {"first": "units", "constant": "2", "new_name": "region"}, "already a column"),
+        ("compute", {"how": "formula", "formula": "if(not [units], 1, 0)"}, "need a comparison"),
+        ("compute", {"how": "formula", "formula": "[units] and [order id]"}, "need a comparison"),
+        ("bins", {"column": "units", "how": "edges", "edges": "1,000, 5,000"}, "without commas"),
         ("sql", {"query": "COPY df TO 'out.csv'"}, "one query"),
         ("sql", {"query": "COPY df TO 'out.csv'; SELECT 1"}, "one query"),
         ("sql", {"query": "SELEC 1"}, "syntax error"),
@@ -345,6 +358,11 @@ def test_a_cell_overwrites_no_variable_that_it_was_not_asked_to(click, orders):
 def test_what_does_not_fit_is_refused_with_its_cause(describe, orders, key, fields, message):
     with pytest.raises(InputError, match=message):
         make(key, **fields).written(describe({"df": orders}))
+
+
+def test_no_import_replaces_a_table_of_the_same_name(describe, orders):
+    with pytest.raises(InputError, match="table called px"):
+        make("sort", table="px", by=[{"column": "units"}]).written(describe({"px": orders}))
 
 
 def test_a_stored_recipe_is_read_and_a_newer_one_is_left_alone():
