@@ -30,7 +30,8 @@ def require_safe_start(settings: Settings, address: str | None) -> None:
         )
     if not settings.team:
         return
-    for name in ("allowed_users", "secret_key", *["proxy_secret"] * (settings.auth == "proxy")):
+    needed = ["allowed_users", "secret_key"]
+    for name in [*needed, "proxy_secret"] if settings.auth == "proxy" else needed:
         if not getattr(settings, name):
             raise InputError(f"Team mode needs NOTEWRIGHT_{name.upper()}.")
     from ..kernels.pool import isolation_problem
@@ -88,6 +89,10 @@ def is_allowed(settings: Settings, user: str | None) -> bool:
     if user is None:
         return False
     entries = {entry.lower().replace("*@", "@") for entry in settings.allowed_users}
+    from ..store.workspace import LOCAL_USER
+
+    if user == LOCAL_USER:  # It owns what scripts store, so no stranger may have it by choosing that name.
+        return user in entries
     return bool(entries & {"*", user}) or (user.count("@") == 1 and user[user.index("@") :] in entries)
 
 

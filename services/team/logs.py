@@ -4,7 +4,7 @@ import logging
 import traceback
 from typing import Any
 
-from ..errors import NotewrightError
+from ..errors import NotewrightError, StorageError
 
 
 class _Discreet(logging.Filter):
@@ -16,7 +16,7 @@ class _Discreet(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         error: Any = record.exc_info[1] if record.exc_info else None
-        if isinstance(error, NotewrightError):
+        if isinstance(error, NotewrightError) and not isinstance(error, StorageError):
             return False  # The page has shown it, and it is no fault.
         if error:
             from ..models.failures import without_keys

@@ -9,7 +9,7 @@ from services.chains import library
 from services.chains.chain import Chain
 from services.chains.shared import shared_chain
 from services.config import Settings, load_settings
-from services.errors import InputError, NotFoundError
+from services.errors import InputError, NotFoundError, StorageError
 from services.hub import Hub
 from services.models.calls import complete
 from services.models.connections import Endpoint
@@ -73,6 +73,11 @@ def test_unsafe_set_ups_do_not_start():
 )
 def test_hosts_origins_and_clients(settings, host, origin, client, refused):
     assert bool(admission.foreign_request(Settings(**settings), host, origin, client)) == refused
+
+
+def test_the_owner_of_what_scripts_store_is_let_in_only_by_name():
+    settings = [Settings(**TEAM | {"allowed_users": listed}) for listed in ("*", "*, local")]
+    assert [admission.is_allowed(one, admission.user_name("Local")) for one in settings] == [False, True]
 
 
 def test_the_allow_list_and_unverified_addresses():
@@ -219,3 +224,11 @@ def test_the_log_names_the_kind_of_a_fault_and_not_the_data_in_it(caplog):
     except ValueError:
         logger.exception("Work in session abc failed")
     assert "session abc" in caplog.text and "ValueError" in caplog.text and secret not in caplog.text
+
+
+def test_the_log_keeps_a_storage_failure_that_no_page_has_shown(caplog):
+    logger = logging.getLogger("test-refusals")
+    logger.addFilter(_Discreet(details=False))
+    logger.error("Shown on the page", exc_info=InputError("No such column"))
+    logger.error("Unused files could not be cleared", exc_info=StorageError("The disk is full"))
+    assert caplog.messages == ["Unused files could not be cleared"]
