@@ -1,8 +1,16 @@
-"""Counts and sizes, in words."""
+"""Counts, sizes and short titles, in words."""
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def shortened(text: str, most: int) -> str:
+    """On one line, in at most that many characters. A cut is at the end of a word, and is marked."""
+    words = " ".join(text.split())
+    if len(words) <= most:
+        return words
+    return (words[:most].rpartition(" ")[0] or words[: most - 1]) + "…"
 
 
 def size_text(size: float) -> str:

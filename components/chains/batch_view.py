@@ -5,8 +5,8 @@ from collections import Counter
 import streamlit as st
 
 from services.chains import batches
-from services.chains.batch_table import to_csv
 from services.chains.batch_work import start_batch, work_of
+from services.spreadsheets import to_csv
 from services.store.usage import Usage
 from services.wording import counted
 

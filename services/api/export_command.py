@@ -88,7 +88,9 @@ def _show(report: Report, folder: Path) -> None:
     notes += [f"Redacted as [{kind}]: {count:,}" for kind, count in report.redacted.items()]
     notes += report.warnings
     if not report.files:
-        notes.append("notewright: no rows were written." + " No transcript matches." * (not report.skipped))
+        notes.append(
+            "notewright: no rows were written." + ("" if report.skipped else " No transcript matches.")
+        )
     for note in notes:
         print("".join(char if char.isprintable() else " " for char in note), file=sys.stderr)
     if report.files:

@@ -1,15 +1,12 @@
-"""The table that a batch runs over, read as text, and its results, written for a spreadsheet."""
+"""The table that a batch runs over, read as text."""
 
-import csv
-import io
 import tempfile
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..kernels.folder import safe_name
-from ..spreadsheets import defused
 
 MAX_ROWS = 5_000
 MAX_MB = 20
@@ -42,13 +39,8 @@ def read_rows(name: str, content: bytes) -> Rows:
     if not 0 < len(table.frame) <= MAX_ROWS:
         raise InputError(f"{name} has {len(table.frame):,} rows. A batch takes from 1 to {MAX_ROWS:,}.")
 
-    def text(value: object) -> str:
-        if (
-            value is None
-            or value is pd.NA
-            or value is pd.NaT
-            or (isinstance(value, float) and value != value)
-        ):
+    def text(value: Any) -> str:
+        if pd.isna(value) is True:  # Of a list, it is an array.
             return ""
         if isinstance(value, pd.Timestamp):
             return str(value).removesuffix(" 00:00:00")
@@ -59,12 +51,3 @@ def read_rows(name: str, content: bytes) -> Rows:
         note for note in table.notes if not (note.startswith("Kept ") and note.endswith(" as text."))
     )
     return Rows(name, tuple(map(str, table.frame.columns)), rows, notes)
-
-
-def to_csv(rows: Iterable[Sequence[object]]) -> bytes:
-    """With a byte order mark for Excel, and an apostrophe before any text that it would run as a formula."""
-    file = io.StringIO()
-    csv.writer(file).writerows(
-        ["" if value is None else defused(str(value)) for value in row] for row in rows
-    )
-    return file.getvalue().encode("utf-8-sig", "replace")

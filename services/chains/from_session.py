@@ -9,6 +9,7 @@ from ..notebook.versions import needed_for, version_of
 from ..session.blocks import blocks_backwards
 from ..store import events as ev
 from ..store.log import Log
+from ..wording import shortened
 from .chain import MAX_STEPS, AnalystStep, CellsStep, Chain, Input, Step
 
 Cells = Sequence[ev.Event[ev.Cell]]
@@ -26,8 +27,7 @@ def chain_from(log: Log, *, ask_again: bool = False) -> Chain:
         own = [code[event.seq] for event in block if event.seq in code]
         asked = next((event.body.text for event in ev.of_kind(block, ev.UserMessage)), "")
         titles = (event.body.title for event in ev.of_kind(block, ev.Cell))
-        title = " ".join((asked or next(filter(None, titles), "Code")).split())
-        title = title if len(title) <= 60 else title[:57].rsplit(" ", 1)[0] + "…"
+        title = shortened(asked or next(filter(None, titles), "Code"), 60)
         step_id, after = f"step-{len(steps) + 1}", tuple(step.id for step in steps[-1:])
         if asked and ask_again:
             steps.append(AnalystStep(id=step_id, title=title, after=after, message=asked))

@@ -32,6 +32,8 @@ from ..store.workspace import new_id
 CONTENTS = "backup.json"
 SAVED = ("blobs", "sessions", "packages", "artifacts", "keys", "mcp.json")
 """What else is in a workspace is a lock, a scratch copy or the SQLite file."""
+_REMADE = "database-id"
+"""Tidying writes this file again, from the database that the backup is restored into."""
 _PASSING = (".checkpoint", ".download-")
 
 
@@ -144,9 +146,7 @@ def _pin(blobs: Path, pinned: Path) -> None:
             source, link = blobs / name, pinned / name
             if stat.S_ISDIR(status.st_mode):
                 link.mkdir(exist_ok=True)
-            elif (
-                name != "database-id" and not link.exists()
-            ):  # Tidying writes that one again from the database.
+            elif name != _REMADE and not link.exists():
                 with suppress(FileNotFoundError):
                     try:
                         link.hardlink_to(source)
@@ -187,9 +187,7 @@ def _add_file(archive: zipfile.ZipFile, name: str, source: IO[bytes], summary: S
         while left and (chunk := source.read(min(CHUNK, left))):
             left -= copy.write(chunk)
     after = os.fstat(source.fileno())
-    if name.startswith("sessions/") and (before.st_size, before.st_mtime_ns) != (
-        after.st_size,
-        after.st_mtime_ns,
-    ):
+    changed = (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns)
+    if changed and name.startswith("sessions/"):
         summary.warnings.append(f"{name!r} was being written, so its copy may be incomplete.")
     summary.files += 1

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -14,14 +14,15 @@ from ..errors import InputError, NotFoundError, StorageError
 from ..models.failures import ModelError
 from ..models.model import Model
 from ..session.desk import Desk
+from ..spreadsheets import write_csv
 from ..store.blobs import disk_errors
 from ..store.log import Log
 from ..store.requests import Json
-from .examples import Curation, LeftOut, conversations_of, pairs_of
+from .examples import Curation, LeftOut, Pair, conversations_of, pairs_of
 from .formats import FORMATS, dumps, preference
 from .messages import Conversation, trainable
 from .parsing import read_row
-from .readable import record_of, write_csv, write_records
+from .readable import record_of, write_records
 from .redaction import KINDS, Finding, Redactor, known_secrets
 from .reviews import collected_title
 from .rewriting import AlpacaData, ConversionError, ModelConverter, ShareGPTData, rewritten
@@ -95,7 +96,7 @@ def build_dataset(
     desk: Desk,
     recipe: Recipe,
     folder: Path,
-    progress: Callable[[int, int], object] = max,
+    progress: Callable[[int, int], object] = lambda done, total: None,
     stop: threading.Event | None = None,
 ) -> Report:
     """`progress` is told how many transcripts are done, of how many. After `stop`, the rows so far are kept."""
@@ -110,9 +111,9 @@ def build_dataset(
                 families.add(family)
                 spool.write(f"{family}\t{text}\n")
             spool.seek(0)
-            for name in FILES:
+            for name in FILES if families else [SKIPPED]:  # With no rows, an earlier dataset stays.
                 (folder / name).unlink(missing_ok=True)
-            if chosen.for_training:
+            if families and chosen.for_training:
                 _write_splits(spool, held_out(families, recipe.validation, recipe.seed), folder, report)
             elif families:
                 report.files.append(folder / f"transcripts.{chosen.suffix}")
@@ -126,7 +127,7 @@ def build_dataset(
             report.files[-1].write_text(json.dumps(info, indent=2) + "\n", "utf-8")
         if report.skipped:
             with _open(folder / SKIPPED) as file:
-                write_csv(("id", "transcript", "part", "reason"), map(asdict, report.skipped), file)
+                write_csv([("id", "transcript", "part", "reason"), *map(astuple, report.skipped)], file)
     if recipe.validation and len(families) == 1:
         report.warnings.append(
             "All rows come from one session and its branches, so there is no validation set."
@@ -147,9 +148,9 @@ class _Build:
     def __init__(self, desk: Desk, recipe: Recipe, stop: threading.Event) -> None:
         self.desk, self.recipe, self.stop = desk, recipe, stop
         self.report = Report()
-        self._redaction = recipe.redact, recipe.patterns, known_secrets(desk)
-        self.redactor = Redactor(*self._redaction)
-        self._for_labels = Redactor(*self._redaction)
+        rules = recipe.redact, recipe.patterns, known_secrets(desk)
+        self.redactor = Redactor(*rules)
+        self._for_labels = Redactor(*rules)  # Apart, so that the report counts only what is in the rows.
         self._seen: dict[bytes, str] = {}
         self._halted = ""
 
@@ -175,7 +176,8 @@ class _Build:
                     continue
                 text = dumps(row)
                 self.report.tokens += len(text.encode()) // BYTES_PER_TOKEN
-                self.report.sample += [row] * (len(self.report.sample) < SAMPLE_ROWS)
+                if len(self.report.sample) < SAMPLE_ROWS:
+                    self.report.sample.append(row)
                 yield log.row.family, text
         progress(len(ids), len(ids))
 
@@ -186,21 +188,17 @@ class _Build:
                 yield found if isinstance(found, LeftOut) else self._conversation(log, *found, write)
         elif FORMATS[recipe.format].for_training:
             for one in pairs_of(log, recipe.filters, recipe.curation):
-                if isinstance(one, LeftOut):
-                    yield one
-                    continue
-                part, pair = one
-                chosen, rejected = redactor.messages(pair.chosen), redactor.messages(pair.rejected)
-                row = preference(redactor.conversation(pair.prompt), chosen, rejected)
-                same = (
-                    LeftOut(part, "The two answers are the same once redacted.")
-                    if chosen == rejected
-                    else None
-                )
-                yield same or self._repeat(log, part, row) or row
+                yield one if isinstance(one, LeftOut) else self._pair(log, *one)
         else:
             record = record_of(log, redactor)
             yield record if record["steps"] else LeftOut("", "Nothing was said in it while collecting.")
+
+    def _pair(self, log: Log, part: str, pair: Pair) -> Json | LeftOut:
+        chosen, rejected = self.redactor.messages(pair.chosen), self.redactor.messages(pair.rejected)
+        if chosen == rejected:
+            return LeftOut(part, "The two answers are the same once redacted.")
+        row = preference(self.redactor.conversation(pair.prompt), chosen, rejected)
+        return self._repeat(log, part, row) or row
 
     def _conversation(
         self, log: Log, agent: str, found: Conversation, write: Callable[[Conversation], Json | None]
@@ -220,12 +218,8 @@ class _Build:
         except ModelError as error:
             self._halted = "" if error.fault == "context" else str(error)
             return LeftOut(agent, str(error))
-        return (
-            write(
-                Conversation(trainable(new.messages), new.system or conversation.system, conversation.tools)
-            )
-            or row
-        )
+        system = new.system or conversation.system
+        return write(Conversation(trainable(new.messages), system, conversation.tools)) or row
 
     def _repeat(self, log: Log, part: str, row: Json) -> LeftOut | None:
         digest = hashlib.blake2b(json.dumps(row, sort_keys=True).encode(), digest_size=16).digest()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..store.log import Log
+from ..wording import shortened
 from .exchanges import Exchange, Side, every_exchange, sides_of
 from .messages import Conversation, Message, trainable, well_formed, without_failures
 from .selection import Filters
@@ -160,6 +161,4 @@ def _work(exchange: Exchange, curation: Curation) -> list[Message]:
 def _part(side: Side, exchange: Exchange) -> str:
     if exchange.paused:
         return f"{side.agent}, step {exchange.asked}"
-    words = " ".join(exchange.question.text.split())
-    cut = words if len(words) <= QUOTED_CHARACTERS else words[:QUOTED_CHARACTERS].rpartition(" ")[0] + "…"
-    return f"{side.agent}: {cut}"
+    return f"{side.agent}: {shortened(exchange.question.text, QUOTED_CHARACTERS)}"

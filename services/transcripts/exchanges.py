@@ -1,7 +1,6 @@
 """A log as each agent's side of it, cut into exchanges: a request, the work, and the answer."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -55,11 +54,16 @@ class Side:
     exchanges: tuple[Exchange, ...]
 
 
+def threads_of(line: ev.Line) -> dict[str, list[ev.Event[ev.Body]]]:
+    threads: dict[str, list[ev.Event[ev.Body]]] = {}
+    for event in line:
+        threads.setdefault(event.thread, []).append(event)
+    return threads
+
+
 def sides_of(log: Log, line: ev.Line | None = None) -> list[Side]:
     """Of the current line, unless another is given. An agent for which no model spoke has no side."""
-    threads: dict[str, list[ev.Event[ev.Body]]] = defaultdict(list)
-    for event in log.line if line is None else line:
-        threads[event.thread].append(event)
+    threads = threads_of(log.line if line is None else line)
     sides = []
     for thread, events in threads.items():
         if asked := ev.last_of(events, ev.UserMessage):

@@ -17,6 +17,7 @@ from ..store import events as ev
 from ..store.log import EVENTS, SESSIONS, event_columns
 from ..store.tables import SessionRow
 from ..store.workspace import new_id
+from ..wording import shortened
 from .formats import dumps
 from .messages import Conversation, well_formed
 from .parsing import read_row
@@ -34,7 +35,7 @@ class Imported:
 
 
 def import_conversations(
-    desk: Desk, name: str, source: IO[bytes], progress: Callable[[int], object] = int
+    desk: Desk, name: str, source: IO[bytes], progress: Callable[[int], object] = lambda stored: None
 ) -> Imported:
     """Reads JSON Lines, or one JSON list. `progress` is told how many have been stored."""
     name, done, began = clean_title(name), Imported([], []), time.time()
@@ -64,7 +65,7 @@ def import_conversations(
             owner=desk.user,
             kind="import",
             family=log_id,
-            title=title[:TITLE_CHARACTERS] + "…" * (len(title) > TITLE_CHARACTERS),
+            title=shortened(title, TITLE_CHARACTERS),
             head=len(bodies),
             last_seq=len(bodies),
             created_at=at,

@@ -1,6 +1,6 @@
 """Whole transcripts for reading: Markdown, JSON and CSV."""
 
-import csv
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import IO
 
 from ..notebook.markdown import fenced, inert, literal
-from ..spreadsheets import defused
+from ..spreadsheets import write_csv
 from ..store.log import Log
 from ..store.requests import Json, call_of
 from .redaction import Redactor
@@ -18,17 +18,8 @@ from .timeline import timeline_of
 FORMAT_VERSION = 1
 _MEASURES = ("model", "input_tokens", "output_tokens", "cost", "seconds")
 _COLUMNS = (
-    "transcript",
-    "title",
-    "step",
-    "time",
-    "agent",
-    "role",
-    "note",
-    "text",
-    "function",
-    "arguments",
-    "result",
+    *("transcript", "title", "step", "time", "agent", "role", "note", "text"),
+    *("function", "arguments", "result", "rating", "tags", "correction", *_MEASURES),
 )
 
 
@@ -75,19 +66,7 @@ def write_records(records: Iterable[Json], suffix: str, file: IO[str]) -> None:
         file.write("\n]\n")
     else:
         rows = (row for record in records for row in _rows(record))
-        write_csv((*_COLUMNS, "rating", "tags", "correction", *_MEASURES), rows, file)
-
-
-def write_csv(columns: Iterable[str], rows: Iterable[Json], file: IO[str]) -> None:
-    """With the mark that tells Excel it is UTF-8, and an apostrophe before whatever could be a formula."""
-    file.write("\ufeff")
-    writer = csv.DictWriter(file, list(columns), extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writeheader()
-    writer.writerows({name: _inert_cell(value) for name, value in row.items()} for row in rows)
-
-
-def _inert_cell(value: object) -> object:
-    return defused(value) if isinstance(value, str) else value
+        write_csv(itertools.chain([_COLUMNS], (map(row.get, _COLUMNS) for row in rows)), file)
 
 
 def _rows(record: Json) -> Iterator[Json]:
@@ -97,16 +76,8 @@ def _rows(record: Json) -> Iterator[Json]:
             yield place | message | {"tags": ", ".join(message["tags"])}
             for call in message["calls"]:
                 role = "tool" if message["role"] == "assistant" else message["role"]
-                yield (
-                    place
-                    | call
-                    | {
-                        "time": message["time"],
-                        "agent": message["agent"],
-                        "role": role,
-                        "function": call["name"],
-                    }
-                )
+                who = {"time": message["time"], "agent": message["agent"], "role": role}
+                yield place | call | who | {"function": call["name"]}
 
 
 def _markdown(record: Json) -> Iterator[str]:

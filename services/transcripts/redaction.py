@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..key_shapes import KEY, SHORTEST_SECRET, secrets_in_environment
 from ..models.providers import account_of
 from ..session.desk import Desk
+from ..store.requests import Json
 from .messages import Conversation, Message
 
 EXAMPLES = 200
@@ -80,12 +81,14 @@ class Redactor:
                 ) from None
         return text
 
-    def value(self, value: Any) -> Any:
+    def value(self, value: Any, *, keys: bool = False) -> Any:
         """Every text inside a JSON value. Working on values keeps the JSON valid."""
         if isinstance(value, dict):
-            return {name: self.value(part) for name, part in value.items()}
+            return {
+                self.text(name) if keys else name: self.value(part, keys=keys) for name, part in value.items()
+            }
         if isinstance(value, list | tuple):
-            return [self.value(part) for part in value]
+            return [self.value(part, keys=keys) for part in value]
         return self.text(value) if isinstance(value, str) else value
 
     def messages(self, messages: Iterable[Message]) -> tuple[Message, ...]:
@@ -93,7 +96,9 @@ class Redactor:
             replace(
                 message,
                 text=self.text(message.text),
-                calls=tuple(replace(call, arguments=self.value(call.arguments)) for call in message.calls),
+                calls=tuple(
+                    replace(call, arguments=self._arguments(call.arguments)) for call in message.calls
+                ),
             )
             for message in messages
         )
@@ -105,8 +110,14 @@ class Redactor:
             tuple(self._tool(tool) for tool in conversation.tools),
         )
 
+    def _arguments(self, arguments: Json) -> Json:
+        """Their own names are the schema's, and stay. Inside them, a key is data like any other."""
+        return {name: self.value(value, keys=True) for name, value in arguments.items()}
+
     def _tool(self, part: Any) -> Any:
         """Only prose: a pattern that hit a name or a type would break the schema."""
+        if isinstance(part, list):
+            return list(map(self._tool, part))
         if not isinstance(part, dict):
             return part
         prose = ("description", "default", "enum", "examples")

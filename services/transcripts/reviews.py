@@ -72,9 +72,9 @@ def collected_line(log: Log) -> list[ev.Event[ev.Body]]:
 
 
 def collected_title(log: Log) -> str:
-    """A title is made from the first question, which may have been asked during a pause."""
+    """A title is made from the first question, which may have been asked during a pause. A copy keeps it."""
     first = next(ev.of_kind(log.events(), ev.UserMessage), None)
-    hidden = first and said_while_paused(log, first) and log.row.options.get("title_from") != "user"
+    hidden = first and said_while_paused(log, first)
     return ("" if hidden else log.row.title) or "Untitled"
 
 

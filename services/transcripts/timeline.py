@@ -8,7 +8,7 @@ from typing import Literal
 from ..agent.accounts import outputs_text
 from ..store import events as ev
 from ..store.log import Log
-from .exchanges import analyst_messages
+from .exchanges import analyst_messages, threads_of
 from .messages import Message
 
 Role = Literal["user", "assistant", "tool", "system"]
@@ -57,9 +57,7 @@ class Section:
 
 
 def timeline_of(log: Log, line: ev.Line | None = None) -> list[Section]:
-    threads: dict[str, list[ev.Event[ev.Body]]] = defaultdict(list)
-    for event in log.line if line is None else line:
-        threads[event.thread].append(event)
+    threads = threads_of(log.line if line is None else line)
     starts = {
         name: one.body for name, events in threads.items() if (one := ev.last_of(events, ev.StepStarted))
     }

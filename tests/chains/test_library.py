@@ -8,7 +8,7 @@ import time
 import pytest
 
 from services.chains import batches, library
-from services.chains.batch_table import read_rows, to_csv
+from services.chains.batch_table import read_rows
 from services.chains.batch_work import FAILURES_IN_A_ROW, start_batch
 from services.chains.chain import Chain
 from services.chains.from_session import chain_from
@@ -18,6 +18,7 @@ from services.config import load_settings
 from services.data.loading import load_again, load_file
 from services.errors import BusyError, InputError, NotFoundError
 from services.hub import Hub
+from services.spreadsheets import to_csv
 from services.store import events as ev
 from services.store.tidying import tidy
 from tests.support.cells import do

@@ -57,7 +57,7 @@ def rows_in(path):
 def export(desk, folder, format="openai", **recipe):
     """The training rows, and the report."""
     report = build_dataset(desk, Recipe(format, **recipe), folder)
-    return rows_in(folder / "train.jsonl"), report
+    return rows_in(folder / "train.jsonl") if report.files else [], report
 
 
 def check_sharegpt(row):

@@ -3,6 +3,7 @@ import json
 import threading
 
 import pytest
+from markdown_it import MarkdownIt
 
 from notewright import main
 from services.chains.chain import Chain
@@ -15,6 +16,7 @@ from services.store.catalog import facet_values
 from services.transcripts import reviews
 from services.transcripts.dataset import Recipe, build_dataset
 from services.transcripts.examples import Curation
+from services.transcripts.messages import Call, Conversation, Message
 from services.transcripts.redaction import KINDS, Redactor
 from services.transcripts.selection import Filters, matching, review_queue
 from services.transcripts.timeline import timeline_of
@@ -137,6 +139,7 @@ def test_a_pause_takes_the_whole_turn_and_a_title_made_from_it(desk, tmp_path):
     reviews.set_paused(log, False)
     answer(log, "A private reply")
     turn(log, "After", "Two")
+    duplicate(desk, log.id)
     for format in ("json", "trl"):
         build_dataset(desk, Recipe(format), tmp_path / format)
         text = "".join(path.read_text("utf-8") for path in (tmp_path / format).iterdir())
@@ -201,6 +204,27 @@ def test_redaction_reaches_calls_titles_and_saved_keys(desk, tmp_path):
         assert {one.text for one in report.findings} == {"ann@example.com", "an-unu…", "CUST-17"}
     with pytest.raises(InputError, match="not a regular expression"):
         export(desk, tmp_path, patterns=("(",))
+
+
+def test_redaction_reaches_the_keys_of_an_argument_and_the_choices_of_a_schema():
+    call = Call("", "send", {"to": {"ann@example.com": 1}})
+    tool = {"function": {"parameters": {"anyOf": [{"description": "Such as bo@example.com"}]}}}
+    redacted = Redactor(KINDS).conversation(Conversation((Message("assistant", calls=(call,)),), "", (tool,)))
+    assert "example.com" not in repr(redacted)
+    assert redacted.messages[0].calls[0].arguments == {"to": {"[email]": 1}}
+
+
+def test_a_build_with_no_rows_leaves_an_earlier_dataset(desk, log, tmp_path):
+    turn(log, "Total?", "42")
+    rows, _ = export(desk, tmp_path)
+    assert export(desk, tmp_path, filters=Filters(tag="none"))[1].files == []
+    assert rows_in(tmp_path / "train.jsonl") == rows != []
+
+
+def test_no_message_can_put_an_image_in_a_markdown_export(desk, log, tmp_path):
+    turn(log, "```\na\u2028```\u2028<img src=x>", "\t```\n\n```\n<img src=x>\n```")
+    (path,) = build_dataset(desk, Recipe("markdown"), tmp_path).files
+    assert "<img" not in MarkdownIt("commonmark").render(path.read_text("utf-8"))
 
 
 def test_a_formula_stays_text_in_csv(desk, log, tmp_path):
