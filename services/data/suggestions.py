@@ -8,8 +8,8 @@ from typing import Any
 from .actions import ACTIONS, Action, Scope, Table
 from .actions.charts import Bar, CountryMap, Histogram, Line, Scatter
 from .actions.fields import AskColumn, Role, asks
-from .actions.statistics import Correlation
 from .actions.measures import Statistic, measure_name
+from .actions.statistics import Correlation
 from .actions.tables import Column, Label
 from .drafts import adds_up, draft, fitness, ranked, words_of
 
