@@ -6,21 +6,12 @@ import sys
 from . import pages, tables, turns
 from .measuring import scratch
 
-BENCHMARKS = {
-    benchmark.__name__: benchmark
-    for benchmark in (
-        *(
-            turns.turn,
-            turns.long_session,
-            pages.redraw,
-            turns.first_chart,
-            pages.first_paint,
-            turns.importing,
-        ),
-        *(tables.reading, tables.scaling, tables.checkpoint, tables.large_chart, tables.many_sessions),
-        *(turns.chain, pages.many_tabs, pages.many_browsers, pages.memory),
-    )
-}
+ORDER = (
+    turns.turn, turns.long_session, pages.redraw, turns.first_chart, pages.first_paint, turns.importing,
+    tables.reading, tables.scaling, tables.checkpoint, tables.large_chart, tables.many_sessions,
+    turns.chain, pages.many_tabs, pages.many_browsers, pages.memory,
+)  # fmt: skip
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in ORDER}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -179,12 +179,14 @@ def memory() -> Iterator[Row]:
             idle = len(process.children()) - 1  # One is kept warm.
         time.sleep(2)
         left = sum(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in seen)
-        note = f"{idle} idle kernels not reaped, {left} processes left after exit"
+        assert (idle, left) == (0, 0), (
+            f"{idle} idle kernels were not ended, and {left} processes outlived the app"
+        )
         yield Row(
             "app memory after 1,000 turns in 50 sessions, against after 100",
             sizes[-1],
             sizes[4],
             1.2,
             "MB",
-            note,
+            "no kernel left behind",
         )

@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import statistics
 import threading
 import time
@@ -77,15 +78,16 @@ def _load_and_profile(path: Path) -> tuple[float, float]:
 
 
 def scaling() -> Iterator[Row]:
-    results = []
+    def measure(path: Path) -> tuple[float, float]:
+        os.sync()  # Or the last run's writes would be charged to this one.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            return fresh.submit(_load_and_profile, path).result()
+
     with scratch() as folder:
-        for rows in (10_000_000, 1_000_000):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                results.append(
-                    fresh.submit(_load_and_profile, write_csv(folder / "orders.csv", rows)).result()
-                )
-    yield Row("loading and profiling 10M rows, against 1M: time", results[0][0], results[1][0], 11)
-    yield Row("the same: peak memory", results[0][1], results[1][1], 11, "MB")
+        paths = [write_csv(folder / f"orders-{rows}.csv", rows) for rows in (10_000_000, 1_000_000)]
+        times, peaks = np.median([[measure(path) for path in paths] for _ in range(3)], axis=0).T
+    yield Row("loading and profiling 10M rows, against 1M: time", *times, 11)
+    yield Row("the same: peak memory", *peaks, 11, "MB")
 
 
 def checkpoint() -> Iterator[Row]:

@@ -72,15 +72,9 @@ def turn() -> Iterator[Row]:
 
         def bare_first_text() -> float:
             began = time.perf_counter()
-            return next(
-                iter(
-                    [
-                        since(began)
-                        for chunk in bare_stream(user("Hello"))
-                        if chunk.choices and chunk.choices[0].delta.content
-                    ]
-                )
-            )
+            chunks = bare_stream(user("Hello"))
+            texts = [since(began) for chunk in chunks if chunk.choices and chunk.choices[0].delta.content]
+            return texts[0]
 
         yield Row(
             "a turn with one cell, stored and checkpointed",
