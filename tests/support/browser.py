@@ -17,6 +17,8 @@ from tests.support.needs import need
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 60_000 if os.environ.get("CI") else 30_000
+INSTALLED = os.environ.get("APP_COMMAND")
+"""The path of an installed `notewright` command, to drive in place of this checkout."""
 
 
 def free_port():
@@ -44,17 +46,10 @@ class App:
         )
 
     def start(self):
-        command = [
-            sys.executable,
-            "-m",
-            "streamlit",
-            "run",
-            str(ROOT / "app.py"),
-            f"--server.port={self.port}",
-        ]
+        command = [INSTALLED] if INSTALLED else [sys.executable, "-m", "streamlit", "run", ROOT / "app.py"]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*command, "--server.headless=true"],
+                [*command, f"--server.port={self.port}", "--server.headless=true"],
                 cwd=self.folder,
                 env=self.environment,
                 stdout=log,
