@@ -1,4 +1,4 @@
-"""xlsx, xls and ods."""
+"""xlsx, xlsb, xls and ods."""
 
 import re
 import zipfile

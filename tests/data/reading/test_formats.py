@@ -9,6 +9,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import duckdb
 import openpyxl
@@ -164,6 +165,10 @@ def test_error_cells_in_older_and_open_workbooks_are_noted(read, tmp_path, conte
     table = read(zipped(parts), "open.ods")
     assert cells(table.frame)["price"] == [None, 1.234]
     assert noted(table, "1 error cell (“#N/A”)")
+
+    table = read((Path(__file__).parents[2] / "fixtures" / "errors.xlsb").read_bytes(), "binary.xlsb")
+    assert cells(table.frame) == {"city": ["Oslo", "Köln", None, "Pune"], "share": [0.5, None, 2, 0.25]}
+    assert noted(table, "2 error cells (“#DIV/0!” and “#N/A”)")
 
 
 def test_a_real_number_in_a_sheet_is_not_read_as_thousands(read, tmp_path):
