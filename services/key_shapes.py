@@ -1,4 +1,4 @@
-"""Recognising API keys in text that is about to be exported, narrowly enough to leave code unharmed."""
+"""Recognising API keys in text."""
 
 import os
 import re
@@ -18,14 +18,29 @@ WELL_KNOWN = "|".join(
 )
 KEY = rf"(?:\b|(?<=\\n))(?:{WELL_KNOWN})"
 """At the start of a word, or of a line in escaped text."""
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_?\d+)?$")
+# Providers quote a refused key with its middle starred out, and some put it in the address.
+_QUOTED_KEY = r"\b(?:sk-[\w*.-]{8,}|AIza[\w-]{20,})|(?<=key=)[\w-]{8,}"
 
 
-def secrets_in_environment() -> set[str]:
-    named = (value for name, value in os.environ.items() if re.search("(KEY|TOKEN|SECRET|PASSWORD)$", name))
-    return {value for value in named if len(value) >= SHORTEST_SECRET}
+def secrets_in_environment(shortest: int = SHORTEST_SECRET) -> set[str]:
+    return {
+        value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= shortest
+    }
 
 
 def blank_keys(text: str) -> str:
-    for secret in sorted(secrets_in_environment(), key=len, reverse=True):
+    """For what is about to be exported. Narrow enough to leave code unharmed."""
+    return _blanked(text, secrets_in_environment(), KEY)
+
+
+def without_keys(text: str, *keys: str | None) -> str:
+    """For errors and logs, where blanking too much does no harm. `keys` are blanked too."""
+    given = {key for key in keys if key and len(key) >= 6}
+    return _blanked(text, given | secrets_in_environment(6), f"{_QUOTED_KEY}|{KEY}")
+
+
+def _blanked(text: str, secrets: set[str], shapes: str) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "[key]")
-    return re.sub(KEY, "[key]", text)
+    return re.sub(shapes, "[key]", text)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import NotewrightError, StorageError
-from ..models.failures import without_keys
+from ..key_shapes import without_keys
 from ..session.session import Session
 from ..session.updates import InThread, Steps, Update
 from ..store import events as ev

@@ -12,9 +12,9 @@ import httpx
 
 from ..errors import InputError
 from ..generators import finish
+from ..key_shapes import without_keys
 from .calls import stream_answer
 from .connections import Endpoint
-from .failures import without_keys
 from .model import Model
 from .providers import PROVIDERS, Provider
 

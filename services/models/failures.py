@@ -1,6 +1,5 @@
 """Sorts a provider's failures into kinds, and words each for the user without any key in it."""
 
-import os
 import re
 import time
 from contextlib import suppress
@@ -8,6 +7,7 @@ from email.utils import parsedate_to_datetime
 from typing import Literal
 
 from ..errors import NotewrightError
+from ..key_shapes import without_keys
 from .model import Answer, Model
 
 Fault = Literal[
@@ -58,14 +58,6 @@ class ModelError(NotewrightError):
         super().__init__(
             f"{self.headline} It said: {detail}" if detail and fault not in ("cut", "loop") else self.headline
         )
-
-
-def without_keys(text: str, *keys: str | None) -> str:
-    """Blanks `keys`, every secret in the environment, and whatever looks like a key."""
-    named = (value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name))
-    for secret in sorted({key for key in (*keys, *named) if key and len(key) >= 6}, key=len, reverse=True):
-        text = text.replace(secret, "[key]")
-    return re.sub(r"\b(sk-[\w*.-]{8,}|AIza[\w-]{20,})|(?<=key=)[\w-]{8,}", "[key]", text)
 
 
 def explain(error: Exception, model: Model, *, started: bool) -> ModelError:

@@ -18,9 +18,9 @@ from ..kernels.folder import Folder
 from ..kernels.kernel import Kernel
 from ..kernels.pool import KernelPool, isolation_problem
 from ..kernels.transport import KernelError
+from ..key_shapes import without_keys
 from ..models.connections import Connections
 from ..models.discovery import check_connection
-from ..models.failures import without_keys
 from ..store.database import revision_of
 from ..store.events import Failure, Stream
 from ..store.workspace import LOCAL_USER, Store, UserStore, new_id

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from ..errors import InputError
-from ..models.failures import without_keys
+from ..key_shapes import without_keys
 from ..store.blobs import disk_errors
 from ..store.events import Cell, PackagesInstalled
 from .session import Session

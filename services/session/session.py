@@ -29,6 +29,7 @@ from ..store.events import (
 )
 from ..store.log import Log
 from ..store.workspace import Store, UserStore
+from ..wording import shortened
 from .seat import Seat
 from .updates import CellOutputs, CellStarted, Job, Steps
 from .variables import variables_of
@@ -227,9 +228,7 @@ class Session:
         """The first file names a session, until its first question does. A title the user gave stays."""
         current = self.log.row.options.get("title_from") if self.log.row.title else None
         if not self.log.row.title or (current, source) == ("file", "question"):
-            words = " ".join(text.split())
-            title = words if len(words) <= 70 else words[:67].rsplit(" ", 1)[0] + "…"
-            self.log.update(title=title, options=self.log.row.options | {"title_from": source})
+            self.log.update(title=shortened(text, 70), options=self.log.row.options | {"title_from": source})
 
     def close(self) -> None:
         """Stops any job, lets the last checkpoint finish, and ends the kernel."""

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from ..errors import BusyError, InputError
 from ..store import events as ev
 from ..store.log import Log
+from ..wording import shortened
 from .blocks import blocks_backwards
 from .session import Session
 
+LABEL_CHARACTERS = 80
 FILES_STAY = "The variables go back too. Files on disk are not rolled back."
 
 
@@ -67,14 +69,9 @@ def _label(events: ev.Line) -> str:
     for event in events:
         match event.body:
             case ev.UserMessage(text=text) | ev.Prose(text=text) | ev.FileAdded(name=text):
-                return _brief(text)
+                return shortened(text, LABEL_CHARACTERS)
             case ev.Cell(call_id=None) as cell:
-                return _brief(cell.title or cell.code)
+                return shortened(cell.title or cell.code, LABEL_CHARACTERS)
             case ev.Reply(text=text, calls=()) if text:
-                return _brief(f"Answer: {text}")
+                return shortened(f"Answer: {text}", LABEL_CHARACTERS)
     return "An unfinished answer"
-
-
-def _brief(text: str) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= 80 else words[:79] + "…"

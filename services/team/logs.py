@@ -5,6 +5,7 @@ import traceback
 from typing import Any
 
 from ..errors import NotewrightError, StorageError
+from ..key_shapes import without_keys
 
 
 class _Discreet(logging.Filter):
@@ -19,8 +20,6 @@ class _Discreet(logging.Filter):
         if isinstance(error, NotewrightError) and not isinstance(error, StorageError):
             return False  # The page has shown it, and it is no fault.
         if error:
-            from ..models.failures import without_keys
-
             stack = "".join(traceback.format_tb(error.__traceback__))
             discreet = f"Traceback (most recent call last):\n{stack}{type(error).__name__}"
             record.exc_text = without_keys(

@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack
 from typing import IO, Any, Literal
 
 from ...errors import InputError
-from ...models.failures import without_keys
+from ...key_shapes import without_keys
 from .config import ServerConfig
 
 CONNECT_SECONDS = 30

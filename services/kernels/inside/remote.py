@@ -27,7 +27,8 @@ def prepare(memory_mb: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (memory_mb << 20, memory_mb << 20))
     _keep_no_history()
     _pace_output()
-    shell().kernel.control_handlers["interrupt_queries"] = _interrupt_queries
+    # No second signal, which could land while IPython is reporting the first.
+    shell().kernel.control_handlers["interrupt_queries"] = setup.interrupt_queries
 
 
 def _own_folder() -> str:
@@ -46,15 +47,6 @@ def _keep_no_history() -> None:
     shell().displayhook.cache_size = 0
     history = shell().history_manager
     history.writeout_cache = lambda *_, **__: history.db_input_cache.clear()
-
-
-def _interrupt_queries(*_: object) -> None:
-    """Sends no signal: a second one could land while IPython is reporting the first."""
-    if duckdb := sys.modules.get("duckdb"):
-        values = [*shell().user_ns.values(), duckdb.default_connection()]
-        for connection in (value for value in values if isinstance(value, duckdb.DuckDBPyConnection)):
-            with suppress(duckdb.Error):
-                connection.interrupt()
 
 
 def _pace_output() -> None:

@@ -36,18 +36,22 @@ def warm_up() -> None:
     px.bar(frame, x="x", y="y").show()
 
 
+def interrupt_queries(*_: object) -> None:
+    """A running DuckDB query usually misses the signal, but always hears its connection's `interrupt`."""
+    if duckdb := sys.modules.get("duckdb"):
+        with suppress(Exception):
+            for value in [*shell().user_ns.values(), duckdb.default_connection()]:
+                if isinstance(value, duckdb.DuckDBPyConnection):
+                    with suppress(duckdb.Error):
+                        value.interrupt()
+
+
 def _interrupt_duckdb_too() -> None:
-    """A running query usually misses the signal, but always hears its connection's `interrupt`."""
     kernel = shell().kernel
     send_signal = kernel._send_interrupt_children
 
     def interrupt() -> None:
         send_signal()
-        if duckdb := sys.modules.get("duckdb"):
-            with suppress(Exception):
-                for value in [*shell().user_ns.values(), duckdb.default_connection()]:
-                    if isinstance(value, duckdb.DuckDBPyConnection):
-                        with suppress(duckdb.Error):
-                            value.interrupt()
+        interrupt_queries()
 
     kernel._send_interrupt_children = interrupt
