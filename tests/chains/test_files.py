@@ -246,3 +246,6 @@ def test_the_examples_in_the_docs_run(model, tmp_path, capsys):
     exec(blocks("sequential-chats.md", "python"), {})
     assert model.requests[2]["messages"][-1]["content"] == "Explain it to a child.\nContext: \nThe Moon"
     assert len(model.requests) == 6
+    model.will("Whistle while you wait")
+    exec(blocks("chains.md", "python"), {})
+    assert capsys.readouterr().out.endswith("Whistle while you wait\n")
