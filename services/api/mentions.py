@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..data.loading import DATA_SUFFIXES
+from ..kernels.folder import safe_name
 from ..store.events import FileAdded, of_kind
 from ..store.log import Log
 
@@ -29,9 +30,14 @@ def mentioned_files(message: str, log: Log, folders: Sequence[Path]) -> list[Pat
         if mention := re.search(pattern, message):
             found[path.name] = (mention.start(), path)
             message = re.sub(pattern, " " * len(path.name), message)
-    added = [log.blobs.path(event.body.blob) for event in of_kind(log.line, FileAdded)]
-    return [
-        path
-        for _, path in sorted(found.values())
-        if not any(filecmp.cmp(path, old, shallow=False) for old in added)
-    ]
+    return [path for _, path in sorted(found.values()) if not _is_added(path, log)]
+
+
+def _is_added(path: Path, log: Log) -> bool:
+    """The same content under the same name, or under that name with a number."""
+    name = safe_name(path.name)
+    return any(
+        name in (event.body.name, re.sub(r" \(\d+\)(?=[.\w]*$)", "", event.body.name))
+        and filecmp.cmp(path, log.blobs.path(event.body.blob), shallow=False)
+        for event in of_kind(log.line, FileAdded)
+    )
