@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?")
 def write_csv(rows: Iterable[Iterable[object]], file: IO[str]) -> None:
     """`file` must encode as UTF-8 and leave line endings alone. The mark at the start tells Excel so."""
     file.write("\ufeff")
-    csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_defused, row) for row in rows)
+    csv.writer(file).writerows(map(_defused, row) for row in rows)
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> bytes:
