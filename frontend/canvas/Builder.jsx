@@ -4,7 +4,7 @@ import { useRef, useState } from "react";
 
 import { ChainPanel } from "./ChainPanel.jsx";
 import * as edits from "./edits.js";
-import { Button, Faults } from "./fields.jsx";
+import { Button, Faults, Icon } from "./fields.jsx";
 import { DRAGGED, FIT, Flow } from "./Flow.jsx";
 import { StepPanel } from "./StepPanel.jsx";
 import { useChain } from "./useChain.js";
@@ -92,7 +92,14 @@ export function Builder({ data, send }) {
         <Button icon="account_tree" label="Tidy the layout" onClick={chain.steps.length ? tidy : null} />
       </div>
       <Flow {...{ chain, selected, select, edit, add, insert }} marks={data.marks}>
-        {!chain.steps.length && <p className="empty">Drag a step here from the palette, or click one to add it.</p>}
+        {!chain.steps.length && (
+          <div className="empty">
+            <p>Drag a step here from the bar above, or click one to add it.</p>
+            {Object.values(edits.KINDS).map(({ name, icon, about }) => (
+              <p key={name}><Icon name={icon} /><strong>{name}</strong>{about}</p>
+            ))}
+          </div>
+        )}
       </Flow>
       <aside aria-label={step ? "Step" : "Chain"} key={step?.id}>
         <Faults texts={refused ? [refused] : []} />

@@ -101,6 +101,20 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
     if (x < view.left + 20 || x > view.right - 20 || y < view.top + 20 || y > view.bottom - 20) flow.fitView(FIT);
   }, [selected, measured]);
 
+  // A phone that is turned, or a window made narrower, would leave the steps out of view.
+  useEffect(() => {
+    let width = innerWidth;
+    let timer;
+    const refit = () => {
+      if (width === innerWidth) return;
+      width = innerWidth;
+      clearTimeout(timer);
+      timer = setTimeout(() => latest.current.length && flow.fitView(FIT), 200);
+    };
+    addEventListener("resize", refit);
+    return () => (removeEventListener("resize", refit), clearTimeout(timer));
+  }, []);
+
   const edges = useMemo(
     () =>
       edits.edgesOf(chain).map(([source, target]) => ({

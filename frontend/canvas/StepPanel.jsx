@@ -1,4 +1,5 @@
 import { AgentFields } from "./ChainPanel.jsx";
+import { Code } from "./Code.jsx";
 import * as edits from "./edits.js";
 import { Button, Choice, Count, Faults, Icon, Text, Ticks } from "./fields.jsx";
 
@@ -110,15 +111,7 @@ function Cells({ cells, set }) {
     <>
       {cells.map((code, index) => (
         <div className="cell" key={index}>
-          <Text
-            label={`Cell ${index + 1}`}
-            rows={4}
-            className="code"
-            wrap="off"
-            spellCheck={false}
-            value={code}
-            onChange={(text) => set({ cells: cells.with(index, text) }, `cell ${index}`)}
-          />
+          <Code label={`Cell ${index + 1}`} value={code} onChange={(text) => set({ cells: cells.with(index, text) }, `cell ${index}`)} />
           <Button icon="close" label={`Remove cell ${index + 1}`} onClick={() => set({ cells: cells.toSpliced(index, 1) })} />
         </div>
       ))}

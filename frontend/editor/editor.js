@@ -28,26 +28,28 @@ const theme = EditorView.theme({
   ".cm-scroller": { fontFamily: "var(--st-code-font)", lineHeight: "1.55" },
   ".cm-content, .cm-gutter": { minHeight: "7rem" },
   ".cm-content": { padding: "0.6rem 0" },
-  ".cm-gutters": { background: "var(--st-secondary-background-color)", border: "none", color: "#888" },
+  ".cm-gutters": { background: "var(--st-secondary-background-color)", border: "none", color: "var(--st-gray-text-color)" },
+  ".cm-placeholder": { color: "var(--st-gray-text-color)" },
   ".cm-cursor": { borderLeftColor: "var(--st-text-color)" },
   ".cm-selectionBackground": { background: "#8884 !important" },
 });
 
-export function mount(parent, { code, hint, run }) {
+// `run` is called at Shift+Enter, and `change` with the code after each edit.
+export function mount(parent, { code, label = "Python code", hint = "", run, change }) {
   const view = new EditorView({
     parent,
     root: parent.getRootNode(),
     doc: code,
     extensions: [
       keymap.of([
-        { key: "Shift-Enter", run: () => (run(), true) },
-        { key: "Mod-Enter", run: () => (run(), true) },
+        ...(run ? ["Shift-Enter", "Mod-Enter"] : []).map((key) => ({ key, run: () => (run(), true) })),
         ...closeBracketsKeymap,
         ...defaultKeymap,
         ...historyKeymap,
         indentWithTab,
       ]),
-      EditorView.contentAttributes.of({ "aria-label": "Python code" }),
+      EditorView.contentAttributes.of({ "aria-label": label, tabindex: 0 }),
+      EditorView.updateListener.of((update) => update.docChanged && change?.(update.state.doc.toString())),
       lineNumbers(),
       history(),
       drawSelection(),
@@ -55,7 +57,7 @@ export function mount(parent, { code, hint, run }) {
       indentUnit.of("    "),
       bracketMatching(),
       closeBrackets(),
-      placeholder(hint),
+      hint ? placeholder(hint) : [],
       python(),
       syntaxHighlighting(colours),
       theme,
@@ -63,8 +65,7 @@ export function mount(parent, { code, hint, run }) {
   });
   // The page has one-key shortcuts, and cannot tell that a shadow root is being typed in.
   for (const type of ["keydown", "keyup", "keypress"]) {
-    parent.addEventListener(type, (event) => event.stopPropagation());
+    view.dom.addEventListener(type, (event) => event.stopPropagation());
   }
-  view.focus();
   return view;
 }
