@@ -10,16 +10,7 @@ from services.data.samples import SAMPLES, Sample, load_sample
 from services.errors import InputError
 
 from .context import desk, ensure_session, start, telling
-from .text import plain
-
-# The button's hit area is stretched over its card.
-_CARD_STYLE = """<style>
-[class*="st-key-sample-card-"] { position: relative; }
-[class*="st-key-sample-card-"]:hover { background: rgb(128 128 128 / 7%); }
-[class*="st-key-sample-card-"] [data-testid="stElementContainer"] { position: static; }
-[class*="st-key-sample-card-"] button { min-height: 0; position: static; }
-[class*="st-key-sample-card-"] button::after { content: ""; position: absolute; inset: 0; z-index: 1; }
-</style>"""
+from .text import plain, show_error
 
 
 def add_data(*, compact: bool = False) -> None:
@@ -30,7 +21,6 @@ def add_data(*, compact: bool = False) -> None:
         [":material/dataset: Samples", ":material/content_paste: Paste", ":material/link: From a URL"]
     )
     with samples:
-        st.html(_CARD_STYLE)
         for first in range(0, len(SAMPLES), 2):
             for column, sample in zip(st.columns(2), SAMPLES[first : first + 2], strict=False):
                 with column:
@@ -109,7 +99,7 @@ def _url_form(place: str) -> None:
         try:
             parse_url(url)
         except InputError as error:
-            st.error(plain(error), icon=":material/error:")
+            show_error(error)
             return
         with telling():
             session = ensure_session()

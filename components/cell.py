@@ -6,9 +6,11 @@ from pathlib import PurePosixPath
 
 import streamlit as st
 
+from services.data.actions import action_of
 from services.kernels.folder import safe_name
 from services.session.session import Session
 from services.store.events import Cell, Event, WrittenFile
+from services.store.log import Log
 from services.wording import size_text
 
 from .outputs import OnSelect, is_rich, show_outputs
@@ -16,11 +18,30 @@ from .text import plain
 
 
 def show_cell(session: Session, event: Event[Cell], *, on_select: OnSelect | None = None) -> None:
+    """With a button for each file that it wrote."""
+    show_result(session.log, event, on_select=on_select)
+    if event.body.files:
+        with st.container(horizontal=True):
+            for position, file in enumerate(event.body.files):
+                st.download_button(
+                    f"{plain(file.path)} ({size_text(file.size)})",
+                    _content(session, file),
+                    file_name=safe_name(PurePosixPath(file.path).name),
+                    mime="application/octet-stream",
+                    icon=":material/download:",
+                    on_click="ignore",
+                    key=f"cell-{session.id}-{event.seq}-file-{position}",
+                )
+
+
+def show_result(log: Log, event: Event[Cell], *, on_select: OnSelect | None = None) -> None:
     """Tables and charts lead. A typed cell shows its code; other code, and an agent's raw output, is folded."""
-    cell, blobs, key = event.body, session.log.blobs, f"cell-{session.id}-{event.seq}"
+    cell, blobs, key = event.body, log.blobs, f"cell-{log.id}-{event.seq}"
     leading = cell.outputs
     if cell.title:
-        st.markdown(f"**{plain(cell.title)}**")
+        action = action_of(cell.recipe) if cell.origin == "click" and cell.status == "ok" else None
+        # A chart carries the cell's title itself.
+        st.markdown(f"**{plain(action.name if action and action.group == 'Chart' else cell.title)}**")
     if cell.origin == "typed":
         st.code(cell.code)
     else:
@@ -40,18 +61,6 @@ def show_cell(session: Session, event: Event[Cell], *, on_select: OnSelect | Non
     if cell.origin != "load":
         for note in cell.notes:
             st.caption(plain(note))
-    if cell.files:
-        with st.container(horizontal=True):
-            for position, file in enumerate(cell.files):
-                st.download_button(
-                    f"{plain(file.path)} ({size_text(file.size)})",
-                    _content(session, file),
-                    file_name=safe_name(PurePosixPath(file.path).name),
-                    mime="application/octet-stream",
-                    icon=":material/download:",
-                    on_click="ignore",
-                    key=f"{key}-file-{position}",
-                )
 
 
 def _content(session: Session, file: WrittenFile) -> Callable[[], bytes]:

@@ -26,15 +26,17 @@ def composer(session: Session | None, sight: Sight | None) -> None:
         accept_file="multiple",
         on_submit=_send,
     )
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="composer-tools"):
         if st.button("Write code", icon=":material/code:", type="tertiary", disabled=busy):
-            _cell_dialog()
+            _cell_dialog(_table_names(session) if session else [])
         options_menu(session)
         if not connected:
             st.page_link("pages/settings.py", label="Connect a model", icon=":material/power:")
         st.space("stretch")
         if sight and sight.work:
             st.button("Stop", icon=":material/stop_circle:", type="primary", on_click=sight.work.stop.set)
+        elif session and session.log.line:
+            st.html('<a class="nw-to-data" href="#data">Data</a>', width="content")
 
 
 def show_unanswered(session: Session | None) -> None:
@@ -43,16 +45,21 @@ def show_unanswered(session: Session | None) -> None:
     if not text or head != (session and (session.id, session.log.head)) or desk().models.default_name():
         return
     with st.container(border=True):
-        typed(text, quiet=True)
-        st.markdown(
-            "**No model is connected,** so questions cannot be answered in words. Clicks and your own code still work."
-        )
-        if session and any(variable.is_table for variable in session.variables.values()):
+        typed(text)
+        if session and _table_names(session):
             # It loads every action, which the first screen can spare.
             from .suggestions import matching_actions
 
             matching_actions(session, text)
-        st.page_link("pages/settings.py", label="Connect a model in Settings", icon=":material/settings:")
+        else:
+            st.caption("Add data first, and your words will find actions that fit it.")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.caption("No model is connected, so questions cannot be answered in words.", width="content")
+            st.page_link("pages/settings.py", label="Connect a model in Settings", icon=":material/settings:")
+
+
+def _table_names(session: Session) -> list[str]:
+    return [name for name, variable in session.variables.items() if variable.is_table]
 
 
 def _send() -> None:
@@ -91,12 +98,12 @@ def _give_back_unasked(session: Session | None, busy: bool) -> None:
 
 
 @st.dialog("Write a cell", width="medium")
-def _cell_dialog() -> None:
+def _cell_dialog(tables: list[str]) -> None:
     st.caption("It runs with this session's variables and goes into the notebook. The analyst sees it too.")
-    code = code_editor("", key=f"typed-{st.session_state.get('cells_typed', 0)}")
-    if code and code.strip():
+    typed_before = st.session_state.get("cells_typed", 0)
+    if code := code_editor("", hint=f"{tables[0]}.describe()" if tables else "", key=f"typed-{typed_before}"):
         session = ensure_session()
-        if start(session, lambda stop: session.run_cell(code.strip("\n"), "typed", stop=stop)):
-            st.session_state["cells_typed"] = st.session_state.get("cells_typed", 0) + 1
+        if start(session, lambda stop: session.run_cell(code, "typed", stop=stop)):
+            st.session_state["cells_typed"] = typed_before + 1
             st.rerun()
         show_problems()

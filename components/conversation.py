@@ -21,13 +21,13 @@ from .follow import follow
 from .live import Sight, show_work_error, watch
 from .load_notes import load_notes
 from .notices import show_ending, show_restored
-from .outputs import show_text
 from .package_offer import package_offer
 from .plan import show_plan
 from .rating import rate_answer
 from .step_actions import step_actions
 from .suggestions import starts
-from .text import plain, prose, typed
+from .text import dotted, plain, prose, typed
+from .tool_result import show_tool_result
 
 WINDOW = 10
 AVATARS = {
@@ -53,7 +53,7 @@ def show_conversation(session: Session, sight: Sight) -> None:
         if block is blocks[0]:
             with under_way:  # First, so that streamed text is cleared before its finished form is drawn.
                 watch(session, sight)
-        with steps.container(key=f"step-{block[0].seq}"):
+        with steps.container(key=f"block-{block[0].seq}"):
             _show_block(session, block, turn, sight, notes)
             step_actions(session, block, latest=block is blocks[0], idle=not sight.busy)
     if not blocks:
@@ -102,12 +102,12 @@ def _show_block(session: Session, block: Block, latest: Turn, sight: Sight, note
             with st.container(horizontal=True, vertical_alignment="center"):
                 if answered:
                     rate_answer(session.log, replies[-1])
-                st.caption(plain(f"{', '.join(models)} · {usage}"))
+                waiting = is_latest and ending.outcome == "waiting"
+                st.caption(dotted(waiting and "Waiting for your approval", ", ".join(models), usage))
 
 
 def _show_events(session: Session, events: Block, sight: Sight) -> None:
     plans = list(ev.of_kind(events, ev.Plan))
-    calls = {call.id: call for event in ev.of_kind(events, ev.Reply) for call in event.body.calls}
     for event in events:
         match event.body:
             case ev.Reply() as reply:
@@ -126,7 +126,7 @@ def _show_events(session: Session, events: Block, sight: Sight) -> None:
             case ev.Plan() if event is plans[-1]:
                 show_plan(plans[-1].body.steps)
             case ev.ToolResult() as result:
-                _show_tool_result(result, calls.get(result.call_id))
+                show_tool_result(result, events)
             case ev.ApprovalAnswered() as answer:
                 verdict = "You approved" if answer.approved else "You rejected"
                 edits = " with edits" if answer.code or answer.steps else ""
@@ -152,18 +152,3 @@ def _show_cell(session: Session, event: ev.Event[ev.Cell], sight: Sight) -> None
         load_notes(session, event)
     if not sight.busy:
         package_offer(session, event)
-
-
-def _show_tool_result(result: ev.ToolResult, call: ev.ToolCall | None) -> None:
-    name = plain(result.name)
-    label = (
-        f"A call to {name} did not run"
-        if not result.ran
-        else f"{name} failed"
-        if result.failed
-        else f"Called {name}"
-    )
-    with st.expander(label, icon=":material/error:" if result.failed else ":material/build:", type="compact"):
-        if call:
-            show_text(call.arguments)
-        show_text(result.text)

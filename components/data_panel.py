@@ -3,7 +3,6 @@
 import html
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Literal
 
 import streamlit as st
 
@@ -14,13 +13,12 @@ from services.session.session import Session
 from services.wording import counted, size_text
 
 from .actions.dialog import open_form
-from .data_panel_views import open_download, open_profile, open_rows
+from .data_panel_views import FORMS, open_download, open_profile, open_rows
 from .text import plain
 
 FILES_SHOWN = 50
 COLUMNS_SHOWN = 300
 _MENUS = {"Shape": "tune", "Combine": "join_inner", "Chart": "bar_chart", "Test and model": "science"}
-_FORMS: dict[str, Literal["csv", "xlsx"]] = {"CSV": "csv", "Excel": "xlsx"}
 
 
 def data_panel(session: Session) -> None:
@@ -61,26 +59,24 @@ def _table(session: Session, table: Table) -> None:
                 open_profile(session, table)
             if form := st.menu_button(
                 "Save",
-                list(_FORMS),
+                list(FORMS),
+                format_func=FORMS.__getitem__,
                 icon=":material/download:",
                 disabled=busy,
                 key="table-save",
                 size="small",
             ):
-                open_download(session, table, _FORMS[form])
+                open_download(session, table, form)
         _columns(table)
     _actions(session, table, busy=busy)
 
 
 def _columns(table: Table) -> None:
     rows = "".join(
-        f'<div style="display:flex;justify-content:space-between;gap:1rem" role="listitem">'
-        f'<span style="overflow-wrap:anywhere">{html.escape(column.name[:200])}</span>'
-        f'<span style="opacity:.7;white-space:nowrap">{KIND_NAMES[column.kind]}</span></div>'
+        f"<li><span>{html.escape(column.name[:200])}</span><span>{KIND_NAMES[column.kind]}</span></li>"
         for column in table.columns[:COLUMNS_SHOWN]
     )
-    style = "font-size:.875rem;line-height:1.7;max-height:12rem;overflow-y:auto"
-    st.html(f'<div role="list" aria-label="Columns" tabindex="0" style="{style}">{rows}</div>')
+    st.html(f'<ul class="nw-columns" aria-label="Columns" tabindex="0">{rows}</ul>')
     if len(table.columns) > COLUMNS_SHOWN:
         st.caption(f"The first {COLUMNS_SHOWN} columns are listed. Forms offer the others too.")
 
@@ -110,12 +106,12 @@ def _files(session: Session) -> None:
         return
     with (
         st.expander(f"Files ({len(files):,})", expanded=len(files) <= 5, type="compact"),
-        st.container(gap=None),
+        st.container(gap=None, key="files"),
     ):
         for path, size in files[:FILES_SHOWN]:
             name = path.encode(errors="replace").decode()
             st.download_button(
-                f"{plain(name)} &nbsp; :gray[{size_text(size)}]",
+                f"{plain(name)} &nbsp; :gray[{size_text(size).replace(' ', '&nbsp;')}]",
                 partial(_read, session, path),
                 file_name=PurePosixPath(name).name,
                 mime="application/octet-stream",

@@ -15,14 +15,14 @@ from services.errors import NotewrightError
 from services.session.session import Session
 from services.wording import counted, size_text
 
-from .text import plain
+from .text import plain, show_error
 
-_FORMS: dict[Literal["csv", "xlsx"], str] = {"csv": "CSV", "xlsx": "Excel"}
+FORMS: dict[Literal["csv", "xlsx"], str] = {"csv": "CSV", "xlsx": "Excel"}
 _TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
 
 def open_rows(session: Session, table: Table) -> None:
-    st.dialog(plain(table.name), width="large", icon=":material/table:")(_rows)(session, table)
+    st.dialog(plain(f"Rows of {table.name}"), width="large", icon=":material/table:")(_rows)(session, table)
 
 
 def open_profile(session: Session, table: Table) -> None:
@@ -50,7 +50,7 @@ def _rows(session: Session, table: Table) -> None:
         with grid, st.spinner("Reading the rows"):
             page = looking.page(session, table, number, sort, descending=descending)
     except NotewrightError as error:
-        grid.error(plain(error), icon=":material/error:")
+        show_error(error, grid)
         return
     with grid:
         try:
@@ -79,10 +79,10 @@ def _profile(session: Session, table: Table) -> None:
         with st.spinner("Reading every column", show_time=True):
             found = profile(session, table)
     except NotewrightError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
         return
     if found.warnings:
-        st.warning("\n".join(f"- {plain(warning)}" for warning in found.warnings), icon=":material/warning:")
+        st.warning(plain("\n".join(found.warnings)), icon=":material/warning:")
     else:
         st.caption("No repeated rows, constant columns, large gaps or outliers were found.")
     rows = [
@@ -121,12 +121,12 @@ def _download(session: Session, table: Table, form: Literal["csv", "xlsx"]) -> N
         with st.spinner(f"Writing {counted(table.rows, 'row')}", show_time=True):
             data = looking.table_file(session, table, form)
     except NotewrightError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
         return
     if form == "csv":
         st.caption("Text that a spreadsheet would take for a formula gets an apostrophe in front.")
     st.download_button(
-        f"Save as {_FORMS[form]} ({size_text(len(data))})",
+        f"Save as {FORMS[form]} ({size_text(len(data))})",
         data,
         file_name=f"{table.name}.{form}",
         mime=_TYPES[form],

@@ -28,15 +28,18 @@ def downloads(session: Session, version: Version = "full") -> None:
     def report() -> bytes:
         return build_report(log, version_of(log, version)).encode()
 
-    _button("Notebook (.ipynb)", notebook, f"{stem}.ipynb", "application/x-ipynb+json", "description")
-    _button("Zip with data", zipped, f"{stem}.zip", "application/zip", "folder_zip")
-    # With a hyphen it cannot be imported, so a session called "pandas" does not shadow the library.
-    _button("Script (.py)", script, f"{stem}-script.py", "text/x-python", "code")
-    _button("Report (.html)", report, f"{stem}.html", "text/html", "web")
-    st.caption("The zip adds the data files and pinned requirements. The report opens in any browser.")
+    with st.container(gap=None):
+        _button("Notebook (.ipynb)", notebook, f"{stem}.ipynb", "application/x-ipynb+json", "description")
+        _button("Zip with data", zipped, f"{stem}.zip", "application/zip", "folder_zip")
+        # With a hyphen it cannot be imported, so a session called "pandas" does not shadow the library.
+        _button("Script (.py)", script, f"{stem}-script.py", "text/x-python", "code")
+        _button("Report (.html)", report, f"{stem}.html", "text/html", "web")
+    st.caption(
+        "The zip adds the data files and pinned requirements. The report opens in any browser.", width=260
+    )
 
 
 def _button(label: str, build: Callable[[], bytes], name: str, mime: str, icon: str) -> None:
     st.download_button(
-        label, build, file_name=name, mime=mime, icon=f":material/{icon}:", on_click="ignore", width="stretch"
+        label, build, file_name=name, mime=mime, icon=f":material/{icon}:", on_click="ignore", type="tertiary"
     )

@@ -17,7 +17,7 @@ def checked_figures(log: Log, turn: Turn, notes: str) -> None:
     figures = list({figure.text: figure for figure in check_answer(log, turn, notes)}.values())
     if unfound := [figure.text for figure in figures if figure.kind is None]:
         st.caption(
-            f":material/help: Not found in any output: {plain(', '.join(unfound))}",
+            f":material/search_off: Not found in any output: {plain(', '.join(unfound))}",
             help="The model may have worked these out in its head. Ask it to compute them.",
             width="content",
         )

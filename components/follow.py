@@ -1,9 +1,17 @@
-"""Keeps the end of the conversation in view while it grows, unless the reader has scrolled up."""
+"""Keeps the end of a conversation in view while it grows, unless the reader has scrolled up."""
 
 import streamlit as st
 
 _SCRIPT = """
-const state = { step: undefined, following: true, until: 0, top: 0 };
+const state = { step: undefined, following: true, until: 0, top: 0, touched: 0 };
+const GESTURES = ["wheel", "touchmove", "keydown", "pointerdown"];
+function notice({ type, target, key }) {
+  const sent = target.closest('[data-testid="stChatInput"]') && (key === "Enter" || target.closest("button"));
+  // What answers a message may be no step: an error, or the actions that match it.
+  if (sent) Object.assign(state, { following: true, until: Math.max(state.until, Date.now() + 10000) });
+  // Typing and pressing buttons are not scrolling.
+  else if (/wheel|touch/.test(type) || !target.closest("textarea, input, button")) state.touched = Date.now();
+}
 
 export default function ({ data }) {
   const content = document.querySelector('[data-testid="stMainBlockContainer"]');
@@ -19,15 +27,18 @@ export default function ({ data }) {
   scroller.onscroll = () => {
     const gap = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
     if (gap < 40) state.following = true;
-    else if (scroller.scrollTop < state.top) state.following = false;
+    // The page also scrolls up by itself, when something in it is replaced by something shorter.
+    else if (scroller.scrollTop < state.top && Date.now() - state.touched < 1000) state.following = false;
     state.top = scroller.scrollTop;
   };
+  for (const type of GESTURES) addEventListener(type, notice, { capture: true, passive: true });
   content.onpointerdown = () => { if (!data.busy) state.until = 0; };
   state.observer?.disconnect();
   state.observer = new ResizeObserver(follow);
   state.observer.observe(content);
   return () => {
     state.observer.disconnect();
+    for (const type of GESTURES) removeEventListener(type, notice, { capture: true });
     state.step = undefined;
     scroller.onscroll = content.onpointerdown = null;
   };

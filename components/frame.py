@@ -8,7 +8,7 @@ import streamlit as st
 
 from services.errors import NotewrightError
 
-from .text import plain
+from .text import show_error
 
 STATIC = Path(__file__).parent / "static"
 _STYLES = f"<style>{(STATIC / 'app.css').read_text('utf-8')}</style>"
@@ -30,5 +30,5 @@ def around_page() -> Iterator[None]:
 def show_fault(error: Exception) -> bool:
     known = isinstance(error, NotewrightError)
     unknown = "Notewright hit a fault of its own. Your work is saved. Reload the page; the app's log has the details."
-    st.error(plain(str(error)) if known else unknown, icon=":material/error:")
+    show_error(error if known else unknown)
     return True

@@ -7,7 +7,7 @@ from services.notebook.importing import import_notebook
 from services.session.archive import SUFFIX, import_session
 
 from .context import desk, switch_to
-from .text import plain
+from .text import show_error
 
 
 def import_button() -> None:
@@ -33,7 +33,7 @@ def _dialog() -> None:
                 else:
                     session = import_session(desk(), file)
         except NotewrightError as error:
-            st.error(plain(error), icon=":material/error:")
+            show_error(error)
         else:
             switch_to(session.id)
             st.switch_page("pages/notebook.py", query_params={"session": session.id})

@@ -6,7 +6,7 @@ from services.agent.mcp.toolbox import McpToolbox
 from services.errors import NotewrightError
 
 from .context import hub
-from .text import plain
+from .text import plain, show_error
 
 _BADGES = {
     "ready": ":green-badge[Connected]",
@@ -35,12 +35,12 @@ def mcp_servers() -> None:
                 try:
                     shelf.save(text)
                 except NotewrightError as error:
-                    st.error(plain(error), icon=":material/error:")
+                    show_error(error)
     with listing:
         try:
             toolbox = shelf.toolbox()
         except NotewrightError as error:
-            st.error(plain(error), icon=":material/error:")
+            show_error(error)
             return
         if toolbox:
             _show_servers(toolbox)

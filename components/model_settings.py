@@ -11,7 +11,7 @@ from services.models.connections import Endpoint
 from services.models.providers import PROVIDERS, Provider, account_of
 
 from .context import desk
-from .text import plain
+from .text import plain, show_error
 
 TOOL_MODES = {"auto": "Automatic", "native": "Native tool calls", "text": "Text mode (fenced Python)"}
 
@@ -134,7 +134,7 @@ def connect_form() -> None:
             st.session_state["saves"] = st.session_state.get("saves", 0) + 1
             _finish(f"{full} is now the default model.")
     except NotewrightError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
 
 
 def local_servers() -> None:

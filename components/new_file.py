@@ -9,7 +9,7 @@ from services.notebook.versions import Version
 from services.session.session import Session
 
 from .context import desk, start, switch_to
-from .text import plain
+from .text import plain, show_error
 
 COLUMNS_NAMED = 12
 
@@ -40,7 +40,7 @@ def _dialog(session: Session, names: list[str], version: Version) -> None:
                     check_new_file(session, old, file.name, file, version),
                 )
         except NotewrightError as error:
-            st.error(plain(error), icon=":material/error:")
+            show_error(error)
             return
     swap = known[1]
     renames, unresolved = _settle_columns(swap)

@@ -13,6 +13,7 @@ from services.store import events as ev
 from services.wording import counted
 
 from .context import start, telling
+from .dialogs import in_dialog
 from .editor import code_editor
 from .outputs import show_outputs
 from .text import plain, prose, typed
@@ -49,7 +50,7 @@ def show_step(review: Review, event: ev.Event[ev.Body]) -> None:
                 _show_cell(review, next(ev.of_kind([event], ev.Cell)))
 
 
-def show_stale(session: Session, stale: ev.Line, *, idle: bool) -> None:
+def show_stale(session: Session, stale: ev.Line) -> None:
     cells = list(ev.of_kind(stale, ev.Cell))
     with st.container(border=True, key="stale"):
         if cells:
@@ -65,11 +66,10 @@ def show_stale(session: Session, stale: ev.Line, *, idle: bool) -> None:
                 f"Replay {counted(len(cells), 'cell')}" if cells else "Bring them back",
                 icon=":material/replay:",
                 type="primary",
-                disabled=not idle,
                 on_click=_replay,
                 args=(session,),
             )
-            st.button("Drop them", disabled=not idle, on_click=_dismiss, args=(session,))
+            st.button("Drop them", on_click=_dismiss, args=(session,))
         for event in cells[:STALE_SHOWN]:
             _show_code(event.body.code)
         if len(cells) > STALE_SHOWN:
@@ -180,9 +180,8 @@ def _note_dialog(session: Session, seq: int) -> None:
         text = st.text_area("Note", note_of(session.log, seq), height=160, max_chars=NOTE_CHARACTERS)
         st.caption("It goes above the cell in every download. Markdown works. Empty it to remove it.")
         if st.form_submit_button("Save", type="primary"):
-            with telling():
+            with in_dialog():
                 set_note(session.log, seq, text)
-            st.rerun()
 
 
 def _edit(session: Session, seq: int, code: str) -> None:

@@ -26,20 +26,10 @@ from .text import plain
 from .wording import ago
 
 CELLS_PER_PAGE = 20
-_STYLE = """<style>
-[class*="st-key-question-"] { font-size: 1.1rem; font-weight: 600; margin-top: 1rem; }
-[class*="st-key-cell-note-"] { border-left: 3px solid #5f67e8; padding-left: 0.8rem; }
-[class*="st-key-cell-head-"] { row-gap: 0; }
-[class*="st-key-cell-head-"] button { min-height: 1.6rem; vertical-align: middle; }
-[class*="st-key-cell-head-"] button p { font-size: 0.85rem; }
-.st-key-stale [data-testid="stCode"] { opacity: 0.8; }
-@media (max-width: 640px) { [class*="st-key-cell-head-"] > :first-child { flex: 1 0 100%; } }
-</style>"""
 
 
 def show_notebook(session: Session, sight: Sight) -> None:
     log, idle = session.log, not sight.busy
-    st.html(_STYLE)
     st.title(plain(log.row.title or "Notebook"), anchor=False)
     everything = steps_of(log.line)
     numbers = {event.seq: number for number, event in enumerate(ev.of_kind(everything, ev.Cell), 1)}
@@ -72,8 +62,8 @@ def show_notebook(session: Session, sight: Sight) -> None:
         on_last_page = _show_page(review, everything if version == "full" else exported, version)
     with st.container():
         if stale and idle and on_last_page:
-            show_stale(session, stale, idle=idle)
-    with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="narrow"):
+            show_stale(session, stale)
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="notebook-progress"):
         with st.container():
             watch(session, sight, _progress)
             if sight.busy and not sight.work:

@@ -8,7 +8,7 @@ from services.store.events import Cell, Event, Restored, TurnEnded, of_kind
 from services.wording import counted
 
 from .context import analyst, start, telling
-from .text import plain
+from .text import plain, show_error
 
 _RETRIED = ("failed", "empty")
 
@@ -24,7 +24,7 @@ def show_ending(session: Session, ending: TurnEnded | None, *, latest: bool) -> 
     elif ending.outcome == "stopped":
         st.caption(f":material/stop_circle: {plain(ending.message)}")
     elif ending.outcome == "failed":
-        st.error(plain(ending.message), icon=":material/error:")
+        show_error(ending.message)
     else:
         st.warning(plain(ending.message), icon=":material/warning:")
     if latest:

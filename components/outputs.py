@@ -16,7 +16,7 @@ from services.wording import counted
 
 from .sandboxed_html import sandboxed_html
 from .server import ASSETS
-from .text import plain, prose
+from .text import plain, prose, show_error
 
 SCREEN_CHARACTERS = 20_000
 TABLE_ROWS_SHOWN = 7
@@ -59,7 +59,7 @@ def show_failure(failure: Failure) -> None:
         if asked_for_input
         else failure.message
     )
-    st.error(plain(f"{failure.name}: {shorten(message, 600)}"), icon=":material/error:")
+    show_error(f"{failure.name}: {shorten(message, 600)}")
     if failure.traceback:
         with st.expander("Where it failed", type="compact"):
             show_text(failure.traceback.lstrip("-\n"))

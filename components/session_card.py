@@ -1,11 +1,7 @@
 """One session in the list, with what can be done to it."""
 
-import base64
-import html
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -14,24 +10,23 @@ from services.session import lifecycle
 from services.session.archive import SUFFIX, export_session
 from services.session.desk import Desk
 from services.store.catalog import Entry
-from services.store.events import PLOTLY_MIME, Display
 from services.wording import counted
 
 from .context import desk, switch_to, telling
-from .outputs import show_chart
-from .text import plain
+from .dialogs import confirm_deletion, in_dialog
+from .entries import show_snippet
+from .text import dotted, plain
+from .thumbnail import thumbnail
 from .wording import ago
 
 FILES_NAMED = 3
-THUMBNAIL_BYTES = 400_000
-THUMBNAIL_HEIGHT = 130
 
 
 def session_card(entry: Entry, *, running: bool) -> None:
     facts, title = entry.facts, entry.title or "Untitled"
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"session-{entry.id}"):
         with st.container(gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center", key=f"session-title-{entry.id}"):
+            with st.container(horizontal=True, vertical_alignment="center", key=f"entry-title-{entry.id}"):
                 st.page_link("pages/chat.py", label=plain(title), query_params={"session": entry.id})
                 if entry.pinned:
                     st.badge("Pinned", icon=":material/keep:", color="gray")
@@ -44,25 +39,20 @@ def session_card(entry: Entry, *, running: bool) -> None:
                 ", ".join(facts.models),
                 facts.usage.calls and facts.usage.cost_text,
             ]
-            caption = plain(" · ".join(str(part) for part in about if part))
+            caption = dotted(*about)
             if facts.files:
                 more = len(facts.files) - FILES_NAMED
                 caption += f"  \n:material/draft: {plain(', '.join(facts.files[:FILES_NAMED]))}"
                 caption += f" and {more:,} more" * (more > 0)
             st.caption(caption)
-            if entry.snippet:
-                runs = (
-                    f"<mark>{html.escape(text)}</mark>" if hit else html.escape(text)
-                    for text, hit in entry.snippet
-                )
-                st.html(f'<div class="nw-typed">{"".join(runs)}</div>')
+            show_snippet(entry)
             with st.container(
                 horizontal=True, vertical_alignment="center", key=f"session-actions-{entry.id}"
             ):
                 _actions(entry, title)
         if facts.chart:
             with st.container(width=240, key=f"session-chart-{entry.id}"):
-                _thumbnail(facts.chart, entry.id)
+                thumbnail(facts.chart, entry.id)
 
 
 def _actions(entry: Entry, title: str) -> None:
@@ -102,39 +92,11 @@ def _actions(entry: Entry, title: str) -> None:
     if renaming:
         _rename_dialog(entry)
     elif deleting:
-        _delete_dialog(entry.id, title)
-
-
-def _thumbnail(chart: Display, key: str) -> None:
-    blobs, alt = desk().store.store.blobs, chart.text.partition("\n")[0][:200] or "The latest chart"
-    with suppress(Exception):  # A cell can publish anything, and a list must not fail for one picture.
-        mime = next(filter(chart.has, (PLOTLY_MIME, "image/png", "image/jpeg")), None)
-        if mime and not (
-            mime in chart.stored and blobs.path(chart.stored[mime]).stat().st_size > THUMBNAIL_BYTES
-        ):
-            value = blobs.display_value(chart, mime)
-            if mime != PLOTLY_MIME:
-                st.image(base64.b64decode(value), alt=alt)
-                return
-            # A browser allows only a few WebGL charts on a page.
-            data = [
-                trace | {"type": trace.get("type", "scatter").removesuffix("gl")} for trace in value["data"]
-            ]
-            figure = {"data": data, "layout": _bare(value.get("layout", {}))}
-            show_chart(figure, key=f"thumbnail-{key}", alt=alt, height=THUMBNAIL_HEIGHT)
-            return
-    st.caption(f":material/bar_chart: {plain(alt)}")
-
-
-def _bare(layout: dict[str, Any]) -> dict[str, Any]:
-    axes = {"xaxis", "yaxis", *(name for name in layout if name.startswith(("xaxis", "yaxis")))}
-    dropped = ("title", "annotations", "sliders", "updatemenus", "width", "height")
-    return (
-        {name: value for name, value in layout.items() if name not in dropped}
-        | {name: layout.get(name, {}) | {"visible": False} for name in axes}
-        | {"coloraxis": layout.get("coloraxis", {}) | {"showscale": False}}
-        | {"showlegend": False, "margin": dict.fromkeys("lrtb", 4)}
-    )
+        loss = (
+            f"**{plain(title)}** will be gone for good, with its conversation, variables and files. "
+            "Its branches and duplicates stay."
+        )
+        confirm_deletion("session", loss, partial(_delete, entry.id))
 
 
 def _open(session_id: str, page: str) -> None:
@@ -161,23 +123,11 @@ def _rename_dialog(entry: Entry) -> None:
     with st.form("rename", border=False):
         title = st.text_input("Title", entry.title, max_chars=lifecycle.TITLE_CHARACTERS, required=True)
         if st.form_submit_button("Save", type="primary"):
-            with telling():
+            with in_dialog():
                 lifecycle.rename(desk(), entry.id, title)
-            st.rerun()
 
 
-@st.dialog("Delete this session?")
-def _delete_dialog(session_id: str, title: str) -> None:
-    st.markdown(
-        f"**{plain(title)}** will be gone for good, with its conversation, variables and files. "
-        "Its branches and duplicates stay."
-    )
-    with st.container(horizontal=True):
-        if st.button("Delete for good", type="primary", icon=":material/delete:"):
-            with telling(), st.spinner("Deleting"):
-                lifecycle.delete(desk(), session_id)
-                if st.session_state.get("session") == session_id:
-                    switch_to(None)
-            st.rerun()
-        if st.button("Keep it"):
-            st.rerun()
+def _delete(session_id: str) -> None:
+    lifecycle.delete(desk(), session_id)
+    if st.session_state.get("session") == session_id:
+        switch_to(None)

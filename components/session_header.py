@@ -14,6 +14,7 @@ from .text import plain
 
 
 def session_header(session: Session) -> None:
+    st.html('<div id="data"></div>')
     st.subheader(plain(session.log.row.title or "New session"), anchor=False)
     with st.container(horizontal=True, gap="xsmall"):
         if st.button("Add data", icon=":material/upload_file:"):

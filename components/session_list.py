@@ -8,6 +8,7 @@ import streamlit as st
 from services.store.catalog import Query, facet_values, find
 
 from .context import desk
+from .entries import Pager, running_in
 from .session_card import session_card
 from .text import plain
 
@@ -15,49 +16,20 @@ PAGE = 10
 RUNNING_SECONDS = 2
 _PERIODS = {"Any time": None, "Last 24 hours": 1, "Last 7 days": 7, "Last 30 days": 30}
 _CONTENTS = {"Questions": "question", "Files": "file", "Charts": "chart", "Errors": "error"}
-_STYLE = """<style>
-.st-key-sessions mark { background: #5f67e838; color: inherit; border-radius: 0.2rem; font-weight: 600; }
-[class*="st-key-session-title-"] [data-testid="stPageLink-NavLink"] { padding: 0; margin: 0; background: none; }
-[class*="st-key-session-title-"] a p { font-size: 1.1rem; font-weight: 600; white-space: normal; }
-[class*="st-key-session-title-"] a:hover p { text-decoration: underline; }
-[class*="st-key-session-actions-"] button p { font-size: 0.85rem; }
-[class*="st-key-session-chart-"] { pointer-events: none; }
-[class*="st-key-session-chart-"] img { max-height: 130px; object-fit: contain; }
-[class*="st-key-session-chart-"] .modebar { display: none; }
-@media (max-width: 640px) { .st-key-sessions .st-key-q { flex: 1 0 100%; } }
-</style>"""
 
 
 def session_list() -> None:
-    st.html(_STYLE)
     query, days = _filters()
-    asked, page = st.session_state.get("sessions-page", (None, 0))
-    page = page if asked == (query, days) else 0
+    pager = Pager.of("sessions-page", (query, days), PAGE)
     timed = replace(query, since=days and time.time() - days * 86_400)
     with st.spinner("Reading the sessions"):
-        found = find(desk().store, timed, page=page, size=PAGE)
-        while page and not found.entries:  # The last one on this page has just been deleted.
-            found = find(desk().store, timed, page=(page := page - 1), size=PAGE)
-    running = desk().running()
+        found = pager.find(timed)
+    running, busy = desk().running(), running_in(found)
     for entry in found.entries:
-        session_card(
-            entry, running=entry.id in running or desk().store.store.lease(entry.id).held_elsewhere()
-        )
+        session_card(entry, running=entry.id in busy)
     if not found.entries:
         _show_nothing(query, filtered=timed != Query())
-    if page or found.more:
-        with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-            turn = st.session_state.__setitem__
-            st.button(
-                "Newer", disabled=not page, on_click=turn, args=("sessions-page", ((query, days), page - 1))
-            )
-            st.caption(f"Page {page + 1}", width="content")
-            st.button(
-                "Older",
-                disabled=not found.more,
-                on_click=turn,
-                args=("sessions-page", ((query, days), page + 1)),
-            )
+    pager.show(found)
     if running:
         _rerun_when_changed(running)
 

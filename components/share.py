@@ -8,7 +8,7 @@ from services.store import sharing
 from services.team.admission import is_allowed, user_name
 
 from .context import desk
-from .text import plain
+from .text import plain, show_error
 
 
 def share_menu(kind: sharing.Kind, item: str) -> None:
@@ -27,7 +27,7 @@ def share_menu(kind: sharing.Kind, item: str) -> None:
                 adding = st.form_submit_button("Add reader", type="primary")
                 everyone = st.form_submit_button("Share with everyone here")
         if adding and not is_allowed(mine.settings, user_name(typed)):
-            st.error(plain(f"{typed or 'That person'} cannot sign in here."), icon=":material/error:")
+            show_error(f"{typed or 'That person'} cannot sign in here.")
         elif adding or everyone:
             sharing.set_readers(
                 mine.store, kind, item, readers | {(adding and user_name(typed)) or sharing.EVERYONE}
@@ -46,4 +46,5 @@ def share_menu(kind: sharing.Kind, item: str) -> None:
                 )
         if readers:
             address = urlsplit(st.context.url or "")
+            st.caption("They find it under Shared, or at this address.")
             st.code(f"{address.scheme}://{address.netloc}/shared?{kind}={item}", language=None)

@@ -16,10 +16,10 @@ from services.store import events as ev
 from services.store import sharing
 from services.store.log import Log
 
+from .cell import show_result
 from .chains.canvas import show_canvas
 from .context import desk
-from .outputs import show_outputs
-from .text import plain, prose, typed
+from .text import dotted, plain, prose, typed
 
 PAGE = 20
 
@@ -27,6 +27,8 @@ PAGE = 20
 def shared_list() -> None:
     store, found = desk().store, False
     for one in sharing.shared_with(store):
+        if one.owner == desk().user:
+            continue
         with suppress(NotFoundError):  # Deleted since.
             chain = one.kind == "chain"
             title = (
@@ -35,14 +37,13 @@ def shared_list() -> None:
                 else sharing.shared_log(store, one.item).row.title
             )
             found = True
-            with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            with st.container(border=True, gap="xsmall", key=f"entry-title-{one.kind}-{one.item}"):
                 st.page_link(
                     "pages/shared.py",
                     label=plain(title or "Untitled"),
                     query_params={str(one.kind): one.item},
-                    icon=":material/account_tree:" if chain else ":material/forum:",
                 )
-                st.caption(plain(f"A {one.kind} of {one.owner}"), width="content")
+                st.caption(dotted(one.kind.capitalize(), f"shared by {one.owner}"))
     if not found:
         st.markdown("Nothing has been shared with you yet. To share your own work, open it and choose Share.")
         st.page_link("pages/sessions.py", label="Open your sessions", icon=":material/history:")
@@ -51,7 +52,7 @@ def shared_list() -> None:
 def shared_session(session_id: str) -> None:
     store = desk().store
     log = sharing.shared_log(store, session_id)
-    st.header(plain(log.row.title or "Untitled"), anchor=False)
+    _heading(log.row.title)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(plain(f"Read-only, shared by {log.row.owner}"))
         st.download_button(
@@ -70,7 +71,7 @@ def shared_session(session_id: str) -> None:
 
 def shared_chain_view(chain_id: str) -> None:
     chain = shared_chain(desk(), chain_id)
-    st.header(plain(chain.name), anchor=False)
+    _heading(chain.name)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Read-only. Save a copy to change it or run it.")
         if st.button("Save a copy", icon=":material/content_copy:"):
@@ -78,6 +79,13 @@ def shared_chain_view(chain_id: str) -> None:
     show_canvas(chain, key=f"shared-{chain_id}")
     with st.expander("As YAML", icon=":material/code:", type="compact"):
         st.code(to_yaml(chain), language="yaml", wrap_lines=True)
+
+
+def _heading(title: str) -> None:
+    st.button(
+        "All shared work", icon=":material/arrow_back:", type="tertiary", on_click=st.query_params.clear
+    )
+    st.title(plain(title or "Untitled"), anchor=False)
 
 
 def _show(log: Log, event: ev.Event[ev.Body]) -> None:
@@ -88,8 +96,6 @@ def _show(log: Log, event: ev.Event[ev.Body]) -> None:
         case ev.Reply(text=text) | ev.Prose(text=text) if text:
             prose(text)
         case ev.Cell() as cell:
-            with st.expander(plain(cell.title or "Code"), icon=":material/code:", type="compact"):
-                st.code(cell.code)
-            show_outputs(log.blobs, cell.outputs, key=f"shared-{event.seq}")
-            for note in filter(None, [*cell.notes, cell.mishap]):
+            show_result(log, next(ev.of_kind([event], ev.Cell)))
+            for note in cell.notes if cell.origin == "load" else ():
                 st.caption(plain(note))

@@ -16,11 +16,11 @@ def admitted() -> bool:
 
 
 def sign_in_page() -> None:
-    with st.container(key="narrow"):
+    with st.container(key="sign-in", border=True):
         st.title("Notewright", anchor=False)
         if not st.user.get("is_logged_in"):
             st.markdown("Sign in to analyse your data.")
-            st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login)
+            st.button("Sign in", type="primary", icon=":material/login:", on_click=st.login, width="stretch")
         else:
             who = plain(st.user.get("email") or "This account")
             st.error(

@@ -14,12 +14,6 @@ from .text import plain
 from .wording import ago
 
 LINES_SHOWN = 30
-_STYLE = """<style>
-[class*="st-key-step-actions"] { margin: -0.9rem 0 -0.5rem; row-gap: 0; }
-[class*="st-key-step-actions"] button { opacity: 0.7; min-height: 1.6rem; vertical-align: middle; }
-[class*="st-key-step-actions"] button:is(:hover, :focus-visible) { opacity: 1; }
-[class*="st-key-step-actions"] button p { font-size: 0.85rem; }
-</style>"""
 
 
 def step_actions(session: Session, block: Block, *, latest: bool, idle: bool) -> None:
@@ -60,8 +54,6 @@ def step_actions(session: Session, block: Block, *, latest: bool, idle: bool) ->
                 args=(session, block[-1].seq),
             )
             earlier_lines(session)
-    if latest:
-        st.html(_STYLE)
 
 
 def earlier_lines(session: Session, *, disabled: bool = False) -> None:

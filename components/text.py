@@ -4,6 +4,7 @@ import html
 import re
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from services.notebook.markdown import to_html
 
@@ -18,9 +19,18 @@ def plain(text: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined).replace("\n", "  \n")
 
 
+def show_error(error: object, place: DeltaGenerator | None = None) -> None:
+    (place or st).error(plain(error), icon=":material/error:")
+
+
 def prose(markdown: str, *, quiet: bool = False) -> None:
     """A model's or a cell's Markdown, with no images, HTML, LaTeX or Streamlit directives."""
     st.html(f'<div class="nw-prose{" nw-quiet" * quiet}">{to_html(markdown)}</div>')
+
+
+def dotted(*facts: object) -> str:
+    """For a caption: the facts that are not empty, as plain text with dots between."""
+    return plain(" · ".join(str(fact) for fact in facts if fact))
 
 
 def typed(text: str, *, quiet: bool = False) -> None:

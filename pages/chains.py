@@ -4,14 +4,13 @@ import streamlit as st
 
 from components.chains.batch_view import show_batch
 from components.chains.builder import show_builder
-from components.chains.places import STYLE, go
+from components.chains.places import go
 from components.chains.run_view import show_run
 from components.chains.shelf import show_shelf
 from components.context import desk, tell
 from services.chains import batches, library
 from services.errors import NotFoundError
 
-st.html(STYLE)
 place = st.query_params
 try:
     if "run" in place:

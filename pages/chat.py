@@ -48,7 +48,7 @@ else:
         if session:
             show_work_error(session)
             earlier_lines(session)
-        add_data()
         show_unanswered(session)
+        add_data()
     with st.bottom, st.container(key="welcome-composer", gap="xsmall"):
         composer(session, sight)

@@ -14,7 +14,7 @@ if session and sight and (session.log.line or sight.busy):
     with st.container(key="notebook"):
         show_notebook(session, sight)
 else:
-    with st.container(key="narrow"):
+    with st.container(key="notebook"):
         st.title("Notebook", anchor=False)
         show_problems()
         st.markdown(

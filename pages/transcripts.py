@@ -7,11 +7,10 @@ from components.transcripts.dataset_form import dataset_form
 from components.transcripts.filters import filter_bar
 from components.transcripts.importer import importer
 from components.transcripts.listing import transcript_list
-from components.transcripts.navigation import choose_view, open_transcript, styles
+from components.transcripts.navigation import choose_view, open_transcript
 from components.transcripts.queue import review_queue_view
 from components.transcripts.transcript import show_transcript
 
-styles()
 with st.container(key="transcripts"):
     if session := open_transcript():
         show_transcript(session)

@@ -16,7 +16,7 @@ from services.session.session import Session
 
 from ..context import start
 from ..outputs import show_chart, show_table
-from ..text import plain, typed
+from ..text import plain, show_error, typed
 from .fields import Form
 
 
@@ -46,7 +46,9 @@ def action_form(session: Session, kind: type[Action], values: Mapping[str, Any],
         return
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f"**{plain(cell.title)}**", width="stretch")
+            # A chart carries the title itself.
+            title = "Preview" if kind.group == "Chart" or cell.title == kind.name else cell.title
+            st.markdown(f"**{plain(title)}**", width="stretch")
             button = partial(
                 st.container(width="content").empty().button,
                 "Run",
@@ -114,7 +116,7 @@ def _preview(session: Session, action: Action, key: str) -> bool:
         else:
             typed(line)
     if shown.error:
-        st.error(plain(shown.error), icon=":material/error:")
+        show_error(shown.error)
     try:
         if shown.chart:
             show_chart(shown.chart, key=f"{key}-chart", alt="Preview of the chart", height=380)

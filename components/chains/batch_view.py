@@ -11,8 +11,9 @@ from services.store.usage import Usage
 from services.wording import counted
 
 from ..context import desk, hub, show_problems, telling
-from ..text import plain
-from .places import go, header, heading, in_dialog
+from ..dialogs import confirm_deletion
+from ..text import plain, show_error
+from .places import go, header, heading
 
 REFRESH_SECONDS = 1
 CHARACTERS_SHOWN = 300
@@ -34,7 +35,8 @@ def show_batch(batch: batches.Batch) -> None:
         else:
             heading(batch.title, "All chains")
         if st.button("Delete", icon=":material/delete:", disabled=running):
-            _delete_dialog(batch)
+            loss = "Its results and the run of every row will be gone for good. The chain stays."
+            confirm_deletion("batch", loss, lambda: _delete(batch))
         st.download_button(
             "Download results",
             results,
@@ -44,12 +46,12 @@ def show_batch(batch: batches.Batch) -> None:
             on_click="ignore",
         )
         if work and running:
-            st.button("Stop", icon=":material/stop:", on_click=work.stop.set)
+            st.button("Stop", icon=":material/stop_circle:", type="primary", on_click=work.stop.set)
         elif any(outcome.state not in ("finished", "skipped", "waiting") for outcome in outcomes):
             st.button("Resume", icon=":material/play_arrow:", type="primary", on_click=_resume, args=(batch,))
     show_problems()
     if work and work.done and work.error:
-        st.error(plain(work.error), icon=":material/error:")
+        show_error(work.error)
 
     @st.fragment(run_every=REFRESH_SECONDS if running else None)
     def table() -> None:
@@ -86,6 +88,7 @@ def _results(batch: batches.Batch, outcomes: list[batches.Outcome]) -> None:
         column_config={"link": link, **columns},
         hide_index=True,
         placeholder="",
+        alt="The result of each row",
         key=f"results-{batch.id}",
         height="content" if len(rows) < 16 else 560,
     )
@@ -97,11 +100,6 @@ def _resume(batch: batches.Batch) -> None:
         start_batch(desk(), batch, hub().mcp.toolbox())
 
 
-@st.dialog("Delete this batch?")
-def _delete_dialog(batch: batches.Batch) -> None:
-    st.markdown("Its results and the run of every row cannot be brought back. The chain is kept.")
-    if st.button("Delete it", type="primary"):
-        with in_dialog():
-            with st.spinner("Deleting"):
-                batches.delete_batch(desk(), batch.id)
-            go()
+def _delete(batch: batches.Batch) -> None:
+    batches.delete_batch(desk(), batch.id)
+    go()

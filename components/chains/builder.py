@@ -54,7 +54,7 @@ def show_builder(saved: library.Saved) -> None:
         with st.popover("Runs", icon=":material/history:"), st.container(width=420):
             show_history(saved.id)
         share_menu("chain", saved.id)
-        with st.popover("More", icon=":material/more_horiz:"):
+        with st.popover("More", icon=":material/more_horiz:"), st.container(gap=None):
             _more(saved)
         st.button("Run over a table", icon=":material/table_rows:", on_click=ask_for, args=("batch",))
         st.button("Run", icon=":material/play_arrow:", type="primary", on_click=ask_for, args=("run",))
@@ -150,7 +150,7 @@ def _more(saved: library.Saved) -> None:
         mime="application/yaml",
         icon=":material/download:",
         on_click="ignore",
-        width="stretch",
+        type="tertiary",
     )
     st.download_button(
         "Export a Python script",
@@ -159,14 +159,14 @@ def _more(saved: library.Saved) -> None:
         mime="text/x-python",
         icon=":material/code:",
         on_click="ignore",
-        width="stretch",
+        type="tertiary",
         disabled=unfinished,
         help=plain("Finish the steps that are marked first.") if unfinished else None,
     )
     st.button(
-        "Duplicate", icon=":material/content_copy:", width="stretch", on_click=_duplicate, args=(saved.id,)
+        "Duplicate", icon=":material/content_copy:", type="tertiary", on_click=_duplicate, args=(saved.id,)
     )
-    st.button("Delete", icon=":material/delete:", width="stretch", on_click=ask_for, args=("delete",))
+    st.button("Delete", icon=":material/delete:", type="tertiary", on_click=ask_for, args=("delete",))
 
 
 def _duplicate(chain_id: str) -> None:

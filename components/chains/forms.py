@@ -18,8 +18,9 @@ from services.session.session import Session
 from services.wording import counted
 
 from ..context import desk, hub, telling
-from ..text import plain
-from .places import begin, go, in_dialog
+from ..dialogs import confirm_deletion, in_dialog
+from ..text import plain, show_error
+from .places import begin, go
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def _batch_dialog(saved: library.Saved) -> None:
     try:
         table = _table(file.file_id, file.name, file.getvalue())
     except NotewrightError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
         return
     st.dataframe([dict(zip(table.columns, row, strict=True)) for row in table.rows[:3]], hide_index=True)
     for note in table.notes:
@@ -143,18 +144,18 @@ def _batch_dialog(saved: library.Saved) -> None:
             go(batch=batch.id)
 
 
-@st.dialog("Delete this chain?", on_dismiss=_close)
 def _delete_dialog(saved: library.Saved) -> None:
-    st.markdown(f"“{plain(saved.chain.name)}” cannot be brought back. Its runs are kept.")
-    if st.button("Delete the chain", type="primary"):
+    def delete() -> None:
         library.delete(desk(), saved.id)
         go()
-        st.rerun()
+
+    loss = f"“{plain(saved.chain.name)}” will be gone for good. Its runs stay."
+    confirm_deletion("chain", loss, delete, on_keep=_close)
 
 
 def _ready(chain: Chain) -> bool:
     if problems := problems_in(chain, models=desk().models):
-        st.error(plain(described(chain, problems)), icon=":material/error:")
+        show_error(described(chain, problems))
         if any("Settings" in problem.text for problem in problems):
             st.page_link("pages/settings.py", label="Open Settings", icon=":material/settings:")
     return not problems

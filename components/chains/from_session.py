@@ -9,7 +9,7 @@ from services.session.session import Session
 from services.store.events import UserMessage, last_of
 
 from ..context import desk
-from ..text import plain
+from ..text import show_error
 
 LABEL, ICON = "Turn into a chain", ":material/account_tree:"
 
@@ -21,7 +21,7 @@ def turn_into_chain(session: Session) -> None:
         if st.button(LABEL, icon=ICON, key=key):
             _open(session, ask_again=False)
         return
-    with st.popover(LABEL, icon=ICON):
+    with st.popover(LABEL, icon=ICON), st.container(gap="xsmall"):
         if st.button("Replay the code", key=f"{key}-code", width="stretch"):
             _open(session, ask_again=False)
         st.caption("The same cells on each new file, with no model.")
@@ -34,6 +34,6 @@ def _open(session: Session, *, ask_again: bool) -> None:
     try:
         saved = library.create(desk(), chain_from(session.log, ask_again=ask_again))
     except NotewrightError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_error(error)
     else:
         st.switch_page("pages/chains.py", query_params={"chain": saved.id})

@@ -13,13 +13,14 @@ from services.store import events as ev
 
 from ..cell import show_cell
 from ..context import desk, show_problems, telling
+from ..dialogs import confirm_deletion
 from ..downloads import downloads
 from ..live import Painter, Sight, one_thread, show_work_error, watch
-from ..text import plain, typed
+from ..text import dotted, plain, show_error, typed
 from ..wording import ago
 from .canvas import show_canvas
 from .forms import run_again, show_form
-from .places import BADGES, carry_on, go, header, heading, in_dialog
+from .places import BADGES, carry_on, go, header, heading
 from .step_card import price_of, step_card
 
 
@@ -69,28 +70,11 @@ def _header(run: Session, sight: Sight, progress: RunProgress, saved: library.Sa
         if ev.last_of(run.log.line, ev.Cell):
             with st.popover("Notebook", icon=":material/menu_book:"):
                 downloads(run)
-        with st.popover("More", icon=":material/more_horiz:"):
-            if chain := progress.chain:
-                st.download_button(
-                    "Export this version",
-                    lambda: to_yaml(chain),
-                    file_name=f"chain-{run.id}.yaml",
-                    icon=":material/download:",
-                    on_click="ignore",
-                    width="stretch",
-                )
-                st.button(
-                    "Save as a new chain",
-                    icon=":material/content_copy:",
-                    width="stretch",
-                    on_click=_keep,
-                    args=(chain,),
-                )
-            if st.button("Delete the run", icon=":material/delete:", width="stretch", disabled=sight.busy):
-                _delete_dialog(run)
+        with st.popover("More", icon=":material/more_horiz:"), st.container(gap=None):
+            _more(run, progress.chain, busy=sight.busy)
         open_review = any(step.review for step in progress.steps.values())
         if sight.work:
-            st.button("Stop", icon=":material/stop:", on_click=sight.work.stop.set)
+            st.button("Stop", icon=":material/stop_circle:", type="primary", on_click=sight.work.stop.set)
         elif (
             progress.chain
             and progress.state not in ("running", "finished")
@@ -98,8 +82,32 @@ def _header(run: Session, sight: Sight, progress: RunProgress, saved: library.Sa
         ):
             st.button("Resume", icon=":material/play_arrow:", type="primary", on_click=carry_on, args=(run,))
     with st.container(key="run-state"):
-        facts = plain(f"Started {ago(run.log.row.created_at)} · {progress.usage}")
-        st.markdown(f":{BADGES[progress.state]} :small[:gray[{facts}]]")
+        facts = dotted(f"Started {ago(run.log.row.created_at)}", progress.usage.calls and progress.usage)
+        st.markdown(f":{BADGES[progress.state]} &nbsp;:small[:gray[{facts}]]")
+
+
+def _more(run: Session, chain: Chain | None, *, busy: bool) -> None:
+    if st.button("Open its transcript", icon=":material/rate_review:", type="tertiary"):
+        st.switch_page("pages/transcripts.py", query_params={"transcript": run.id})
+    if chain:
+        st.download_button(
+            "Export this version",
+            lambda: to_yaml(chain),
+            file_name=f"chain-{run.id}.yaml",
+            icon=":material/download:",
+            on_click="ignore",
+            type="tertiary",
+        )
+        st.button(
+            "Save as a new chain",
+            icon=":material/content_copy:",
+            type="tertiary",
+            on_click=_keep,
+            args=(chain,),
+        )
+    if st.button("Delete the run", icon=":material/delete:", type="tertiary", disabled=busy):
+        loss = "Its messages, variables and files will be gone for good. The chain stays."
+        confirm_deletion("run", loss, lambda: _delete(run))
 
 
 def _notices(run: Session, sight: Sight, progress: RunProgress, saved: library.Saved | None) -> None:
@@ -110,7 +118,7 @@ def _notices(run: Session, sight: Sight, progress: RunProgress, saved: library.S
         return
     show_work_error(run)
     if progress.message:
-        st.error(plain(progress.message), icon=":material/error:")
+        show_error(progress.message)
     if progress.state == "interrupted":
         st.warning(
             "This run was interrupted. Every step that had finished is saved.", icon=":material/warning:"
@@ -151,7 +159,11 @@ def _side_by_side(run: Session, steps: list[StepProgress]) -> Painter:
 
 def _note(step: StepProgress) -> str | None:
     words = {"waiting": "Waiting for you", "failed": "Failed", "unfinished": "Unfinished"}
-    return "Reused" if step.reused else price_of(step) or None if step.finished else words.get(step.state)
+    if step.reused:
+        return "Reused"
+    if step.finished:
+        return price_of(step) or "Finished"
+    return words.get(step.state)
 
 
 def _substance(chain: Chain) -> object:
@@ -163,10 +175,6 @@ def _keep(chain: Chain) -> None:
         go(chain=library.create(desk(), chain).id)
 
 
-@st.dialog("Delete this run?")
-def _delete_dialog(run: Session) -> None:
-    st.markdown("Its messages, variables and files cannot be brought back. The chain is kept.")
-    if st.button("Delete it", type="primary"):
-        with in_dialog():
-            lifecycle.delete(desk(), run.id)
-            go()
+def _delete(run: Session) -> None:
+    lifecycle.delete(desk(), run.id)
+    go()

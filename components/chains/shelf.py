@@ -10,10 +10,11 @@ from services.chains.chain import AnalystStep, Chain, ChatStep
 from services.wording import counted
 
 from ..context import desk, show_problems, telling
+from ..dialogs import in_dialog
 from ..text import plain
 from ..wording import ago
 from .history import show_history
-from .places import go, in_dialog
+from .places import go
 
 T = TypeVar("T")
 ACROSS = 4

@@ -10,17 +10,22 @@ from services.store import events as ev
 
 from ..cell import show_cell
 from ..context import desk, telling
+from ..dialogs import in_dialog
 from ..outputs import show_text
 from ..plan import show_plan
-from ..text import plain, prose, typed
-from .places import BADGES, begin, carry_on, go, in_dialog
+from ..text import dotted, plain, prose, show_error, typed
+from ..tool_result import show_tool_result
+from .places import BADGES, begin, carry_on, go
 
 MESSAGES_SHOWN = 6
 
 
 def price_of(step: StepProgress) -> str:
-    parts = [f"{step.seconds:.1f} s"] * bool(step.seconds) + [step.usage.cost_text] * bool(step.usage.calls)
-    return " · ".join(parts)
+    return " · ".join([_time_of(step)] * bool(step.seconds) + [step.usage.cost_text] * bool(step.usage.calls))
+
+
+def _time_of(step: StepProgress) -> str:
+    return f"{step.seconds:.1f} s" if step.seconds >= 0.1 else "under 0.1 s"
 
 
 def step_card(run: Session, progress: RunProgress, step: StepProgress, chain_id: str | None) -> None:
@@ -32,7 +37,7 @@ def step_card(run: Session, progress: RunProgress, step: StepProgress, chain_id:
         if step.reused:
             st.caption("Reused, at no new cost", width="content")
         elif step.seconds:
-            st.caption(plain(f"{step.seconds:.1f} s · {step.usage}"), width="content")
+            st.caption(dotted(_time_of(step), step.usage.calls and step.usage), width="content")
     if step.carryover and kind != "cells":
         titles = [
             progress.steps[one.step].title if one.step in progress.steps else one.step
@@ -48,7 +53,7 @@ def step_card(run: Session, progress: RunProgress, step: StepProgress, chain_id:
                 typed(carried.text)
     _events(run, step)
     if step.failure:
-        st.error(plain(step.failure), icon=":material/error:")
+        show_error(step.failure)
     if step.review:
         _review(run, step.id, step.review)
     if step.finished:
@@ -83,11 +88,7 @@ def _events(run: Session, step: StepProgress) -> None:
             case ev.Plan(steps=steps) if event is plan:
                 show_plan(steps)
             case ev.ToolResult() as result:
-                with st.expander(
-                    plain(f"{result.name} failed" if result.failed else f"Called {result.name}"),
-                    type="compact",
-                ):
-                    show_text(result.text)
+                show_tool_result(result, events)
 
 
 def _summary(step: StepProgress, finished: ev.StepFinished, kind: str) -> None:

@@ -13,7 +13,7 @@ from services.transcripts.selection import Filters
 from services.wording import counted
 
 from ..context import desk
-from ..text import plain
+from ..text import plain, show_error
 from .dataset_result import dataset_result
 from .listing import show_nothing
 from .navigation import picked
@@ -37,7 +37,7 @@ def dataset_form(filters: Filters) -> None:
         with form, st.container(border=True):
             recipe = _recipe(filters)
     except NotewrightError as error:
-        result.error(plain(error), icon=":material/error:")
+        show_error(error, result)
         return
     with result:
         dataset_result(recipe)

@@ -20,9 +20,10 @@ from services.transcripts.formats import FORMATS
 from services.wording import counted
 
 from ..context import desk
-from ..text import plain
+from ..text import plain, show_error
 
 SAMPLE_CHARACTERS = 20_000
+BRIEF_CHARACTERS = 240
 _KINDS = {"key": "Key", "email": "E-mail address", "phone": "Phone number", "redacted": "Your pattern"}
 _MIME = {
     ".jsonl": "application/jsonl",
@@ -77,7 +78,7 @@ def dataset_result(recipe: Recipe) -> None:
             f"Your choices have changed. Below is the {plain(FORMATS[build.recipe.format].label)} dataset from before."
         )
     if build and build.work.error:
-        st.error(plain(build.work.error), icon=":material/error:")
+        show_error(build.work.error)
     elif build and build.report:
         _show_report(build.report, build.folder)
 
@@ -100,7 +101,9 @@ def _show_progress(build: _Build) -> None:
         done / max(total, 1),
         f"{doing}: {done:,} of {counted(total, 'transcript')}" if total else "Finding the transcripts",
     )
-    st.button("Stop", icon=":material/stop:", on_click=build.work.stop.set, help="The rows so far are kept.")
+    st.button(
+        "Stop", icon=":material/stop_circle:", on_click=build.work.stop.set, help="The rows so far are kept."
+    )
 
 
 def _download(build: _Build, *, primary: bool) -> None:
@@ -128,6 +131,18 @@ def _zipped(files: Iterable[Path]) -> bytes:
         return file.read()
 
 
+def _brief(value: object) -> object:
+    """With each long text cut, or the system prompt would hide the shape of a row."""
+    match value:
+        case dict():
+            return {name: _brief(part) for name, part in value.items()}
+        case list():
+            return [_brief(part) for part in value]
+        case str() if len(value) > BRIEF_CHARACTERS:
+            return value[:BRIEF_CHARACTERS] + "…"
+    return value
+
+
 def _show_report(report: Report, folder: Path) -> None:
     for warning in report.warnings:
         st.warning(plain(warning), icon=":material/warning:")
@@ -138,14 +153,17 @@ def _show_report(report: Report, folder: Path) -> None:
         for split, count in report.rows.items():
             st.metric(names[split], f"{count:,}", width="content")
         if report.files:
-            st.metric("Tokens, about", f"{report.tokens:,}", width="content")
+            st.metric("Tokens (estimate)", f"{report.tokens:,}", width="content")
     labels = ["First rows", f"Redacted ({report.redacted.total():,})", f"Skipped ({len(report.skipped):,})"]
     rows, redacted, skipped = st.tabs(labels, default=labels[0 if report.files else 2])
     with rows:
+        sample = [_brief(row) for row in report.sample]
+        if sample != list(report.sample) and st.toggle("Show long texts in full"):
+            sample = list(report.sample)
         text = "\n\n".join(
-            shorten(json.dumps(row, indent=2, ensure_ascii=False), SAMPLE_CHARACTERS) for row in report.sample
+            shorten(json.dumps(row, indent=2, ensure_ascii=False), SAMPLE_CHARACTERS) for row in sample
         )
-        st.code(text or "[]", language="json", wrap_lines=True, height=420 if text else "content")
+        st.code(text or "[]", language="json", wrap_lines=True)
     with redacted:
         if report.findings:
             found = [

@@ -8,7 +8,7 @@ from services.wording import counted
 
 from ..context import desk
 from ..outputs import show_text
-from ..text import plain
+from ..text import show_error
 from .filters import clear_filters
 from .navigation import go_to
 
@@ -32,7 +32,7 @@ def importer() -> None:
                 try:
                     imported = import_conversations(desk(), file.name, file)
                 except NotewrightError as error:
-                    st.error(plain(error), icon=":material/error:")
+                    show_error(error)
                     return
                 st.session_state["conversations-imported"] = (file.file_id, imported)
             st.rerun()

@@ -40,7 +40,7 @@ def show_item(log: Log, item: Item, *, words: bool = True, calls: bool = True) -
         else:
             typed(text, quiet=item.role == "system")
     for use in item.uses if calls else ():
-        _show_use(use, expanded=item.role == "assistant")
+        _show_use(use, expanded=item.role == "assistant" and use.name != "update_plan")
     if call := call_of(item.event):
         _show_call(log, item.event, call)
 

@@ -1,15 +1,13 @@
 """The list of sessions, chain runs and imports. It follows them while they run."""
 
-import html
-
 import streamlit as st
 
-from services.store.catalog import Entry, Page, find
+from services.store.catalog import Entry, Page
 from services.transcripts.selection import SOURCES, Filters
 from services.wording import counted
 
-from ..context import desk
-from ..text import plain
+from ..entries import Pager, running_in, show_snippet
+from ..text import dotted, plain
 from ..wording import ago
 from .filters import clear_filters
 from .navigation import go_to, picked, show
@@ -20,13 +18,10 @@ NAMED = 4
 
 
 def transcript_list(filters: Filters) -> None:
-    asked, page = st.session_state.get("transcripts-page", (None, 0))
-    page = page if asked == filters else 0
+    pager = Pager.of("transcripts-page", filters, PAGE)
     with st.spinner("Reading the transcripts"):
-        found = find(desk().store, filters.query(), page=page, size=PAGE)
-        while page and not found.entries:
-            found = find(desk().store, filters.query(), page=(page := page - 1), size=PAGE)
-    running = _running(found)
+        found = pager.find(filters.query())
+    running = running_in(found)
     with st.container(horizontal=True, vertical_alignment="center"):
         if picked():
             label = f"Make a dataset of the {len(picked()):,} selected"
@@ -37,20 +32,8 @@ def transcript_list(filters: Filters) -> None:
             _card(entry, running=entry.id in running)
         if not found.entries:
             show_nothing(filters)
-    if page or found.more:
-        with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-            turn = st.session_state.__setitem__
-            st.button(
-                "Newer", disabled=not page, on_click=turn, args=("transcripts-page", (filters, page - 1))
-            )
-            st.caption(f"Page {page + 1}", width="content")
-            st.button(
-                "Older",
-                disabled=not found.more,
-                on_click=turn,
-                args=("transcripts-page", (filters, page + 1)),
-            )
-    _rerun_when_changed(filters, page, found, running)
+    pager.show(found)
+    _rerun_when_changed(filters, pager, found, running)
 
 
 def show_nothing(filters: Filters) -> None:
@@ -103,13 +86,8 @@ def _card(entry: Entry, *, running: bool) -> None:
                 ", ".join(facts.models),
                 facts.usage.calls and facts.usage,
             ]
-            st.caption(plain(" · ".join(str(part) for part in about if part)))
-            if entry.snippet:
-                runs = (
-                    f"<mark>{html.escape(text)}</mark>" if hit else html.escape(text)
-                    for text, hit in entry.snippet
-                )
-                st.html(f'<div class="nw-typed nw-quiet">{"".join(runs)}</div>')
+            st.caption(dotted(*about))
+            show_snippet(entry)
 
 
 def _pick(log_id: str) -> None:
@@ -119,14 +97,8 @@ def _pick(log_id: str) -> None:
         picked().pop(log_id, None)
 
 
-def _running(found: Page) -> set[str]:
-    here, store = desk().running(), desk().store.store
-    worked_in = (entry.id for entry in found.entries if entry.kind != "import")
-    return {log_id for log_id in worked_in if log_id in here or store.lease(log_id).held_elsewhere()}
-
-
 @st.fragment(run_every=REFRESH_SECONDS)
-def _rerun_when_changed(filters: Filters, page: int, shown: Page, running: set[str]) -> None:
-    found = find(desk().store, filters.query(), page=page, size=PAGE)
-    if found != shown or _running(found) != running:
+def _rerun_when_changed(filters: Filters, pager: Pager, shown: Page, running: set[str]) -> None:
+    found = pager.find(filters.query())
+    if found != shown or running_in(found) != running:
         st.rerun()

@@ -8,25 +8,6 @@ from services.session.session import Session
 from ..context import desk, tell
 
 VIEWS = ("Browse", "Review", "Dataset", "Import")
-_STYLE = """<style>
-.st-key-transcripts mark { background: #5f67e838; color: inherit; border-radius: 0.2rem; font-weight: 600; }
-[class*="st-key-transcript-open-"] button { text-align: left; min-height: 0; }
-[class*="st-key-transcript-open-"] button p { font-size: 1.05rem; font-weight: 600; overflow-wrap: anywhere; }
-[class*="st-key-said-"] { border-left: 3px solid #8884; padding: 0.1rem 0 0.1rem 0.9rem; }
-[class*="st-key-said-assistant-"] { border-left-color: #5f67e8; }
-[class*="st-key-said-system-"] { border-left-style: dotted; }
-[class*="st-key-review-bar-"] button p { font-size: 0.85rem; }
-div:has(> .st-key-transcript-moves) { min-width: 13rem; }
-.nw-title { font-size: 1.6rem; font-weight: 600; line-height: 1.3; overflow-wrap: anywhere; margin: 0; padding: 0; }
-@media (max-width: 640px) {
-  .st-key-transcripts h1 { min-width: 15rem; }
-  .st-key-transcript-keys kbd { display: none; }
-}
-</style>"""
-
-
-def styles() -> None:
-    st.html(_STYLE)
 
 
 def choose_view() -> str:

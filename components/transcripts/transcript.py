@@ -1,6 +1,5 @@
 """One transcript as a timeline, which follows the work while it runs."""
 
-import html
 from collections import Counter
 
 import streamlit as st
@@ -17,9 +16,11 @@ from services.transcripts.selection import SOURCES
 from services.transcripts.timeline import Item, Section, timeline_of
 from services.wording import counted
 
-from ..context import desk, show_problems, telling
+from ..context import desk, show_problems
+from ..dialogs import confirm_deletion
+from ..follow import follow
 from ..live import Painter, Sight, one_thread, watch
-from ..text import plain, typed
+from ..text import dotted, plain, typed
 from ..wording import ago
 from .items import said, show_item
 from .navigation import go_to, picked, show
@@ -34,6 +35,7 @@ def show_transcript(session: Session) -> None:
     _header(log, busy=sight.busy)
     show_problems()
     with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Show only", width="content")
         roles = st.pills(
             "Role",
             ROLES,
@@ -59,13 +61,15 @@ def show_transcript(session: Session) -> None:
         _timeline(log, timeline_of(log, line), set(roles or ROLES), agent)
     with st.container():
         watch(session, sight, lambda: _painter(log))
+    if sight.busy:
+        follow(log.id, busy=True)
 
 
 def _header(log: Log, *, busy: bool) -> None:
     row = log.row
     st.button("All transcripts", icon=":material/arrow_back:", type="tertiary", on_click=show, args=(None,))
     with st.container(gap="xsmall"):
-        st.html(f'<h1 class="nw-title">{html.escape(row.title or "Untitled")}</h1>')
+        st.title(plain(row.title or "Untitled"), anchor=False)
         origin, usage = ev.last_of(log.line[:1], ev.ConversationImported), usage_of(log.events())
         about = [
             next(label for kind, label in SOURCES.items() if kind == row.kind),
@@ -73,20 +77,17 @@ def _header(log: Log, *, busy: bool) -> None:
             "running" if busy else ago(row.updated_at),
             usage.calls and f"{counted(usage.calls, 'model call')}, {usage}",
         ]
-        st.caption(plain(" · ".join(str(part) for part in about if part)))
+        st.caption(dotted(*about))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Export", icon=":material/download:", on_click=_export, args=(log.id,))
         if row.kind == "import":
-            with st.popover("Delete", icon=":material/delete:"):
-                st.button("Delete this conversation and its reviews", on_click=_delete, args=(log.id,))
+            if st.button("Delete", icon=":material/delete:"):
+                loss = "It will be gone for good, with its ratings, tags and corrections."
+                confirm_deletion("conversation", loss, lambda: _delete(log.id))
             return
-        if row.kind == "chat":
-            st.page_link(
-                "pages/chat.py",
-                label="Open the session",
-                icon=":material/forum:",
-                query_params={"session": log.id},
-            )
+        page, noun = ("pages/chat.py", "session") if row.kind == "chat" else ("pages/chains.py", "run")
+        if st.button(f"Open the {noun}", icon=":material/open_in_full:"):
+            st.switch_page(page, query_params={noun: log.id})
         key = f"collecting-{log.id}"
         st.session_state[key] = not reviews.is_paused(log)
         st.toggle(
@@ -104,10 +105,9 @@ def _export(log_id: str) -> None:
 
 
 def _delete(log_id: str) -> None:
-    with telling():
-        lifecycle.delete(desk(), log_id)
-        picked().pop(log_id, None)
-        show(None)
+    lifecycle.delete(desk(), log_id)
+    picked().pop(log_id, None)
+    show(None)
 
 
 def _chosen_line(log: Log) -> ev.Line:
@@ -170,7 +170,7 @@ def _timeline(log: Log, sections: list[Section], roles: set[str], agent: str | N
 
 
 def _step_heading(section: Section) -> None:
-    st.subheader(plain(section.title), anchor=False, divider="gray")
+    st.header(plain(section.title), anchor=False, divider="gray")
     for source, text in section.carryover:
         with st.expander(f"Carried over from {plain(source)}", len(text) < 400, icon=":material/move_down:"):
             typed(text, quiet=True)

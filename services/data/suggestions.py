@@ -47,7 +47,7 @@ def _starts(table: Table, scope: Scope) -> Iterator[Start]:
     value = measures[0].label if measures else None
     statistic: Statistic = "sum" if not measures or adds_up(measures[0]) else "mean"
     what = measure_name(value, statistic)
-    if what.casefold().startswith("total total"):
+    if words_of(what).split().count("total") > 1:
         what = f"Sum of {value}"
     if categories:
         bar = Bar(table=name, x=categories[0].label, value=value, statistic=statistic)

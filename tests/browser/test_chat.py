@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.support.browser import App, ask, download, model_environment, new_page, settle, upload
 from tests.support.model_server import Fail, ModelServer, Say, plan, python
 from tests.support.notebooks import printed, run_notebook
+from tests.support.wheels import tiny_wheel
 
 SALES = "region,revenue\nNorth,10\nSouth,32\nNorth,5\n"
 CHART = """import plotly.express as px
@@ -21,7 +22,9 @@ px.bar(by_region, x='region', y='revenue', title='Revenue by region').show()"""
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     with ModelServer() as server:
-        app = App(tmp_path_factory.mktemp("chat"), **model_environment(server)).start()
+        folder = tmp_path_factory.mktemp("chat")
+        tiny_wheel(folder)
+        app = App(folder, PIP_NO_INDEX="1", PIP_FIND_LINKS=str(folder), **model_environment(server)).start()
         yield app, server
         app.stop()
         assert "Traceback" not in app.log.read_text(), app.log.read_text()
@@ -193,3 +196,13 @@ def test_a_question_outlives_an_unreadable_file_and_an_answer_a_cell_typed_meanw
     settle(page)
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_text("Not found in any output: 555")).to_be_visible()
+
+
+def test_a_missing_package_is_installed_by_a_click_and_the_notebook_verifies(model, page):
+    write_cell(page, "import tinypkg\nprint('answer', tinypkg.ANSWER)")
+    page.get_by_role("button", name="Install and run again").click()
+    expect(page.get_by_text("answer 42")).to_be_visible()
+    settle(page)
+    page.get_by_role("link", name="Notebook").click()
+    page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_text("1 cell reproduced in a fresh Python")).to_be_visible()

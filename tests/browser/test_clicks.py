@@ -131,7 +131,11 @@ def test_a_table_can_be_read_profiled_mapped_and_saved(page, app, tmp_path):
     assert (cell.value, cell.data_type) == ("=1+1", "s")
     page.get_by_role("dialog").get_by_role("button", name="Close").click()
 
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.get_by_role("link", name="Data", exact=True).click()
+    expect(page.get_by_role("button", name="Profile")).to_be_in_viewport()
     ask(page, "average revenue per status")
+    expect(page.get_by_role("button", name="Group and aggregate")).to_be_in_viewport()
     page.get_by_role("button", name="Group and aggregate").click()
     run(page, table_size(page, "2 rows, 2 columns"))
     expect(page.get_by_text("Average revenue by status").first).to_be_visible()

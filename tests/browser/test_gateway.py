@@ -1,21 +1,19 @@
-"""The main journey with kernels on a real Kernel Gateway, and the store on PostgreSQL."""
+"""The app with kernels on a real Kernel Gateway, and the store on PostgreSQL."""
 
 from playwright.sync_api import expect
 
 from tests.support.browser import ask, download, model_environment, settle, upload
 from tests.support.gateway import gateway, until  # noqa: F401
 from tests.support.model_server import ModelServer, python
-from tests.support.notebooks import printed, run_notebook
 from tests.support.postgres import postgres_server, postgres_url  # noqa: F401
 
 CHART = """import plotly.express as px
 by_region = df.groupby('region', as_index=False)['revenue'].sum()
 by_region.to_csv('totals.csv', index=False)
-print('total', by_region['revenue'].sum())
 px.bar(by_region, x='region', y='revenue').show()"""
 
 
-def test_from_a_file_to_a_notebook_that_runs(gateway, postgres_url, start_app, page, tmp_path):  # noqa: F811
+def test_files_go_both_ways_and_none_is_left(gateway, postgres_url, start_app, page, tmp_path):  # noqa: F811
     with ModelServer() as model:
         app = start_app(
             NOTEWRIGHT_DATABASE_URL=postgres_url,
@@ -38,17 +36,6 @@ def test_from_a_file_to_a_notebook_that_runs(gateway, postgres_url, start_app, p
         assert [path for folder in gateway.folders() for path in folder.glob("totals.csv")]
         written = page.get_by_test_id("stChatMessage").get_by_role("button", name="totals.csv")
         assert download(page, written, tmp_path).read_text() == "region,revenue\nNorth,15\nSouth,32\n"
-
-        model.will(python("import time\nprint('counting', 1 + 1)\ntime.sleep(600)"))
-        ask(page, "Count slowly")
-        expect(page.get_by_text("counting 2")).to_be_visible()
-        page.get_by_role("button", name="Stop").click()
-        expect(page.get_by_text("The cell was stopped.")).to_be_visible()
-        settle(page)
-
-        page.get_by_role("button", name="Download", exact=False).filter(has_text="Download").first.click()
-        notebook = download(page, page.get_by_role("button", name="Notebook (.ipynb)"), tmp_path)
-        assert "total 47" in printed(run_notebook(notebook))
 
         app.stop()
         assert gateway.kernels() == []

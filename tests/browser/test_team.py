@@ -137,6 +137,17 @@ def test_two_users_reach_only_their_own_and_what_is_shared(oidc_app, browser, pa
     b.reload()
     expect(b.get_by_text("That is not shared with you")).to_be_visible()
 
+    a.goto(f"{app.url}/chains")
+    a.locator(".st-key-template-two-reviews button").click()
+    a.get_by_test_id("stPopoverButton").filter(has_text="Share").click()
+    a.get_by_role("button", name="Share with everyone here").click()
+    expect(a.get_by_role("button", name="Stop sharing")).to_be_visible()
+    b.get_by_role("link", name="See what is shared with you").click()
+    b.get_by_role("link", name="Two reviews, merged").click()
+    b.get_by_role("button", name="Save a copy").click()
+    expect(b.get_by_label("Chain name")).to_have_value("Two reviews, merged")
+    assert b.url != a.url
+
     log = app.log.read_text()
     assert f"Session {session}: a turn ended answered" in log
     assert not any(private in log for private in ("ayroll", "91000", server.key, "Traceback")), log
