@@ -81,5 +81,5 @@ def test_the_panel_and_the_starts_start_no_kernel(session):
     value(session, "latest = df.head(30)")
     assert session.seat.vacate(wait=60)
     app = AppTest.from_function(panel, args=(session,), default_timeout=120).run()
-    assert {"Profile", "Revenue over time", "Bar chart"} <= {button.label for button in app.button}
+    assert {"Profile", "Total revenue over time", "Bar chart"} <= {button.label for button in app.button}
     assert not session.seat.occupied
