@@ -30,7 +30,6 @@ class Hub:
         self.pool = KernelPool(settings)
         self.registry = Registry(self.store, self.pool, settings)
         self.mcp = McpShelf(settings)
-        self._closed = threading.Event()
 
     def desk(self, user: str = LOCAL_USER) -> Desk:
         return Desk(self.registry, user)
@@ -41,7 +40,6 @@ class Hub:
 
     def close(self) -> None:
         """Stops all work, lets checkpoints finish and ends every kernel. Harmless when repeated."""
-        self._closed.set()
         self.registry.close()
         self.mcp.close()
         self.pool.close()
@@ -54,14 +52,14 @@ class Hub:
         self.close()
 
     def _tend(self) -> None:
-        if self._closed.wait(HEAD_START_SECONDS):
+        if self.registry.closing.wait(HEAD_START_SECONDS):
             return
         self.pool.keep_warm()
         if self.desk().models.default_name():
             runtime.warm_up()
         idle = self.settings.idle_minutes * 60
         next_tidy = time.monotonic()
-        while not self._closed.wait(min(idle / 2, 30)):
+        while not self.registry.closing.wait(min(idle / 2, 30)):
             try:
                 self.registry.reap(idle)
                 if time.monotonic() >= next_tidy:

@@ -4,17 +4,15 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from functools import partial
 
 from ..agent.analyst import Toolbox
 from ..errors import BusyError, NotewrightError
 from ..session.desk import Desk
-from ..session.session import Session
 from ..session.updates import Status, Update
 from ..session.work import Work
 from .batches import Batch, create_row_run, outcomes_of
-from .progress import progress_of
+from .progress import RunProgress, progress_of
 from .runs import advance
 
 FAILURES_IN_A_ROW = 5
@@ -43,12 +41,6 @@ def start_batch(desk: Desk, batch: Batch, toolbox: Toolbox | None = None) -> Wor
         return _works[batch.id]
 
 
-@dataclass(frozen=True)
-class _Ended:
-    run: Session
-    work: Work
-
-
 def _rows(desk: Desk, batch: Batch, toolbox: Toolbox | None, stop: threading.Event) -> Iterator[Update]:
     left = [
         (outcome.state == "failed", number, outcome.run_id)
@@ -56,13 +48,10 @@ def _rows(desk: Desk, batch: Batch, toolbox: Toolbox | None, stop: threading.Eve
         if outcome.state not in ("finished", "skipped", "running")
     ]
     waiting, failures, cause = deque(sorted(left)), 0, ""
-    running: set[Future[_Ended | None]] = set()
-    latest: _Ended | None = None
+    running: set[Future[RunProgress | None]] = set()
     with ThreadPoolExecutor(batch.plan.at_once, f"batch-{batch.id}") as pool:
         while True:
-            # Closing the app stops the work of every open session, running or done. Holding the latest
-            # row's session open is how a batch hears of it even when it is between two rows.
-            if latest and latest.work.stop.is_set():
+            if desk.closing.is_set():
                 stop.set()
             going = failures < FAILURES_IN_A_ROW and not stop.is_set()
             while going and waiting and len(running) < batch.plan.at_once:
@@ -71,8 +60,7 @@ def _rows(desk: Desk, batch: Batch, toolbox: Toolbox | None, stop: threading.Eve
             if not running:
                 break
             ended, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
-            for latest in filter(None, (future.result() for future in ended)):
-                run = progress_of(latest.run.log, busy=False)
+            for run in filter(None, (future.result() for future in ended)):
                 if run.state == "stopped":  # Perhaps from the row's own page.
                     stop.set()
                 elif failures < FAILURES_IN_A_ROW:
@@ -84,7 +72,7 @@ def _rows(desk: Desk, batch: Batch, toolbox: Toolbox | None, stop: threading.Eve
 
 def _row(
     desk: Desk, batch: Batch, number: int, run_id: str | None, toolbox: Toolbox | None, stop: threading.Event
-) -> _Ended | None:
+) -> RunProgress | None:
     run = desk.session(run_id) if run_id else create_row_run(desk, batch, number)
     try:
         work = run.start(lambda own: advance(desk, run, own, toolbox))
@@ -96,4 +84,4 @@ def _row(
     run.seat.vacate(wait=SAVING_SECONDS)
     if work.error:
         raise NotewrightError(work.error)
-    return _Ended(run, work)
+    return progress_of(run.log, busy=False)

@@ -14,6 +14,7 @@ class Desk:
         self.user = user
         self.settings = registry.settings
         self.pool = registry.pool
+        self.closing = registry.closing
         self.store = UserStore(registry.store, user)
         self.models = Connections(self.store, registry.settings)
         self._registry = registry

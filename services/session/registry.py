@@ -24,6 +24,8 @@ class Registry:
         self._known: WeakValueDictionary[str, Session] = WeakValueDictionary()
         self._held: dict[str, tuple[Session, float]] = {}
         self._lock = threading.Lock()
+        self.closing = threading.Event()
+        """For work that spans sessions, and so is not stopped with any one of them."""
 
     def session(self, log: Log) -> Session:
         with self._lock:
@@ -51,6 +53,7 @@ class Registry:
                     self._held.pop(session.id, None)
 
     def close(self) -> None:
+        self.closing.set()
         sessions = self.open_sessions()
         for session in sessions:
             if session.work:
