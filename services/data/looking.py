@@ -13,8 +13,8 @@ from ..kernels.kernel import HelperError
 from ..session.session import Session
 from ..store.events import Cell, last_of
 from .actions import Table
-from .actions.source import literal
 from .actions.tables import Facts, Label
+from .pycode import literal
 
 ANSWERS_KEPT = 32
 PAGE_ROWS = 100

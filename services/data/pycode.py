@@ -22,6 +22,8 @@ def literal(value: object) -> str:
             return value
         case str():
             text = repr(value)
+            if _reads_better_raw(value):
+                return f'r"{value}"'
             return f'"{text[1:-1]}"' if text[0] == "'" and '"' not in value else text
         case float() if not math.isfinite(value):
             return f'float("{value}")'
@@ -86,6 +88,10 @@ def free(wanted: str, taken: Iterable[object], separator: str = " ") -> str:
         number += 1
         name = f"{wanted}{separator}{number}"
     return name
+
+
+def _reads_better_raw(text: str) -> bool:
+    return "\\" in text and text.isprintable() and not text.endswith("\\") and not {'"', "'"} & set(text)
 
 
 def _wrapped(start: str, items: Iterable[str], end: str) -> str:

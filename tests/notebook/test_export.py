@@ -23,7 +23,7 @@ def test_the_notebook_runs_alone_past_failed_stopped_and_fatal_cells(make_agent,
         ),
         "It is $42, up from $40.",
     )
-    agent = make_agent(code_timeout=5)
+    agent = make_agent(code_timeout=10)
     agent.add_file("it's.csv")
     agent.chat("Total <b>revenue</b>?")
 

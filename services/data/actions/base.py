@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import ValidationError
 
 from ...errors import InputError
+from ..pycode import free, is_name, name_from
 from .fields import AskColumn, AskTable, AskText, Fields, asks
 from .script import RESERVED, Script
-from .source import free, is_name, name_from
 from .tables import Label, Scope, Table
 
 RECIPE_FORMAT = 1

@@ -7,13 +7,13 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, literal
 from .drawing import MAX_MARKS, Chart, Drawing, shown
 from .fields import AMOUNT, AskChoice, AskColumn, AskFlag, AskNumber, AskText
 from .marks import Key, round_width
 from .measures import STATISTICS, Statistic, measure_name
 from .periods import PERIOD_NAMES, Period, fitting_period
 from .script import Script
-from .source import Code, call, literal
 from .tables import Label, Scope, Table
 
 MAX_POINTS = 5_000

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, free, literal
 from .base import TableAction, different, listed, new_column
 from .fields import (
     DATE,
@@ -22,7 +23,6 @@ from .fields import (
 )
 from .periods import period_start
 from .script import Script
-from .source import Code, call, free, literal
 from .tables import Label, Table
 from .values import number
 

@@ -5,10 +5,10 @@ import re
 from typing import Annotated, Literal
 
 from ...errors import InputError
+from ..pycode import literal
 from .base import TableAction, new_column
 from .fields import AskChoice, AskColumn, AskText
 from .script import Script
-from .source import literal
 from .tables import Label, Table
 from .values import number
 

@@ -5,12 +5,12 @@ import re
 from typing import Annotated, ClassVar
 
 from ...errors import InputError
+from ..pycode import Code, call, chain, free, literal
 from .base import Action
 from .fields import AskText
 from .marks import Key
 from .measures import SUITS, aggregation, measure_name
 from .script import Script
-from .source import Code, call, chain, free, literal
 from .tables import Label, Table
 
 MAX_MARKS = 8_000

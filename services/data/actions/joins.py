@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, free, literal
 from .base import TableAction, different, listed
 from .fields import AskChoice, AskColumn, AskFlag, AskRows, AskTable, Fields
 from .script import Script
-from .source import Code, call, free, literal
 from .tables import KIND_NAMES, Label, Scope, Table
 
 MAX_JOINED_ROWS = 20_000_000

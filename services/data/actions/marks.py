@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import FiniteFloat
 
+from ..pycode import Code, literal
 from .fields import Fields
 from .periods import PERIOD_DAYS, Period, period_start
-from .source import Code, literal
 from .tables import Facts, Label, Table
 
 MISSING = "(missing)"

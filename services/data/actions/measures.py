@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal
 
+from ..pycode import Code, literal
 from .fields import AMOUNT, AskChoice, AskColumn, Fields
-from .source import Code, literal
 from .tables import Kind, Label, Table
 
 Statistic = Literal["sum", "mean", "median", "min", "max", "std", "count", "nunique"]

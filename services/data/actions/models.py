@@ -5,11 +5,11 @@ from typing import Annotated
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, free, in_fstring, literal
 from .base import TableAction, different, listed, new_column
 from .drawing import shown
 from .fields import AMOUNT, AskColumn, AskColumns, AskNumber, AskText
 from .script import Script
-from .source import Code, call, free, in_fstring, literal
 from .statistics import MAX_GROUPS
 from .tables import Kind, Label, Table
 

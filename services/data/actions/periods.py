@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .source import Code
+from ..pycode import Code
 from .tables import Facts
 
 Period = Literal["day", "week", "month", "quarter", "year", "hour", "minute"]

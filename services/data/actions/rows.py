@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, joined, literal
 from .base import TableAction, different, listed
 from .fields import AskChoice, AskColumn, AskColumns, AskFlag, AskRows, AskValue, AskValues, Fields
 from .script import Script
-from .source import Code, call, joined, literal
 from .tables import Kind, Label, Table
 from .values import moment, number, timestamp, typed_value
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from textwrap import dedent
 
 from ...errors import InputError
-from .source import Code, chain, free
+from ..pycode import Code, chain, free
 from .tables import Scope, Table
 
 _MODULES = {

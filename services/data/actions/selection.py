@@ -5,11 +5,11 @@ from functools import partial
 from pydantic import FiniteFloat
 
 from ...errors import InputError
+from ..pycode import call, joined
 from .base import TableAction
 from .fields import Fields
 from .marks import Key
 from .script import Script
-from .source import call, joined
 from .tables import Table
 from .values import moment, timestamp
 

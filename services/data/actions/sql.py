@@ -4,10 +4,10 @@ import re
 from typing import Annotated, Any
 
 from ...errors import InputError
+from ..pycode import literal
 from .base import TableAction
 from .fields import AskText
 from .script import Script
-from .source import literal
 from .tables import Scope, Table
 
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, in_fstring, literal
 from .base import TableAction, different, listed
 from .drawing import shown
 from .fields import AMOUNT, AskChoice, AskColumn, AskColumns
 from .script import Script
-from .source import Code, call, in_fstring, literal
 from .tables import Label, Table
 
 MAX_GROUPS = 50

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import Code, call, chain, free, literal
 from .base import TableAction, different, listed
 from .fields import DATE, NUMBER, AskChoice, AskColumn, AskColumns, AskNumber, AskRows
 from .marks import MISSING
 from .measures import STATISTICS, SUITS, Measure, Statistic, measure_name
 from .periods import PERIOD_DAYS, PERIOD_NAMES, PERIODS, Period, period_start
 from .script import Script
-from .source import Code, call, chain, free, literal
 from .tables import Label, Scope, Table
 
 MAX_PIVOT_COLUMNS = 500

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from ...errors import InputError
 from ...store import events
-from .source import Code, call, free, is_name, literal
+from ..pycode import Code, call, free, is_name, literal
 
 Label = str | int
 Kind = Literal["number", "date", "text", "flag", "other"]

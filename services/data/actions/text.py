@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...errors import InputError
+from ..pycode import call, chain, free, literal
 from .base import TableAction, listed
 from .fields import TEXT, AskChoice, AskColumn, AskColumns, AskFlag, AskNumber, AskText
 from .script import Script
-from .source import call, chain, free, literal
 from .tables import Label, Table
 
 _CASES = {"keep": "Leave as it is", "lower": "lower case", "upper": "UPPER CASE", "title": "Title Case"}

@@ -5,7 +5,7 @@ import math
 import re
 
 from ...errors import InputError
-from .source import Code, call
+from ..pycode import Code, call
 from .tables import Column
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ...wording import counted
+from ..pycode import call, literal
 from .arrays import as_arrow
 from .cells import decimal_mark, kind_of
 from .choices import Choices, ColumnChoice, Option, for_columns
@@ -19,7 +20,7 @@ from .conversion import AS_TEXT, VALUES, Conversion, Habits, Remark, run
 from .dates import numbered_dates, plain_dates, proven_order, written_dates
 from .labels import padding, tidy_labels
 from .numbers import plain_numbers, written_numbers
-from .script import TABLE, Script, call, column, literal
+from .script import TABLE, Script, column
 from .wording import listed
 
 _SAMPLE = 200

@@ -6,9 +6,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from ...wording import counted
+from ..pycode import literal
 from .cells import is_marker
 from .choices import ColumnChoice, Option
-from .script import evaluate, literal
+from .script import evaluate
 from .wording import listed
 
 VALUES = "\x06"

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..pycode import literal
 from .choices import ColumnChoice, Option
 from .conversion import (
     AS_TEXT,
@@ -23,7 +24,6 @@ from .conversion import (
     too_many_strays,
     without,
 )
-from .script import literal
 from .wording import quoted
 
 DATE_NAME = re.compile(

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ...wording import counted
+from ..pycode import Code, call, literal
 from .choices import MAX_COLUMNS, Choices, Unreadable
 from .columns import convert_columns
 from .dialect import Dialect, declared_separator, find_dialect
 from .layout import ROWS_SEEN, Layout, find_layout
 from .rows import drop_what_is_not_data
-from .script import BYTES, STREAM, Code, Script, call, evaluate, literal
+from .script import BYTES, STREAM, Script, evaluate
 from .source import Source
 from .text import Text
 
@@ -82,7 +83,7 @@ def read_delimited(script: Script, source: Source, text: Text, choices: Choices)
         options["skiprows"] = skipped
     if not own_header:
         numbered = Code(f'[f"column_{{number}}" for number in range(1, {width + 1})]')
-        options |= {"header": None, "names": numbered if not layout.labels and width > 4 else names}
+        options |= {"header": Code("None"), "names": numbered if not layout.labels and width > 4 else names}
     numbers = {name: each.plain for name, each in conversions.items() if each.plain and all_rows}
     if len(numbers) < len(conversions) or not conversions:
         options["dtype"] = {name: "str" for name in conversions if name not in numbers} if numbers else "str"

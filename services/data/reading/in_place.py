@@ -4,10 +4,11 @@ The query is the user's, so it runs only in the kernel.
 """
 
 from ..formats import FIRST_QUERY
+from ..pycode import Code, call, literal
 from .cells import decimal_mark
 from .choices import Choices, Unreadable
 from .delimited import plan_start
-from .script import ON_DISK, TABLE, Code, Script, call, literal
+from .script import ON_DISK, TABLE, Script
 from .source import Source
 from .stored import connect, sql_name
 from .text import Text

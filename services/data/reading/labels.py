@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..pycode import literal
 from .arrays import is_ascii, may_be_padded
 from .cells import is_marker
 from .choices import ColumnChoice
 from .conversion import VALUES, Conversion, Remark, without
-from .script import literal
 from .wording import listed
 
 _MAX_LABELS = 5_000

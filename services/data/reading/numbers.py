@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..pycode import literal
 from .arrays import may_hold_codes
 from .cells import CURRENCY, UNIT
 from .choices import ColumnChoice, Option
@@ -25,7 +26,6 @@ from .conversion import (
     too_many_strays,
     without,
 )
-from .script import literal
 from .wording import listed, quoted
 
 _SPACES = " \xa0\u202f\u2009"

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..pycode import Code, call, literal
 from .choices import MAX_COLUMNS, MAX_JSON_DEPTH, Choices, Option, Unreadable
 from .columns import convert_columns
-from .script import BYTES, TABLE, Code, Script, call, column, evaluate, literal
+from .script import BYTES, TABLE, Script, column, evaluate
 from .source import Source
 from .text import Text
 from .wording import listed, quoted

@@ -5,10 +5,11 @@ import re
 import pandas as pd
 
 from ...wording import counted
+from ..pycode import call, literal
 from .arrays import as_arrow, may_be_padded
 from .cells import kind_of
 from .choices import Choices, Option, Unreadable
-from .script import TABLE, Script, call, column, literal
+from .script import TABLE, Script, column
 from .wording import quoted
 
 _TOTAL = re.compile(

@@ -4,12 +4,12 @@ The table's variable and the file are placeholders until the code is printed. Th
 characters, which `literal` always escapes, so nothing in a file can be mistaken for one.
 """
 
-import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
+from ..pycode import Code, literal
 from .choices import Note, Option
 
 TABLE = "\x01"
@@ -19,37 +19,6 @@ SEEKABLE = "\x03"
 BYTES = "\x04"
 ON_DISK = "\x05"
 """A path, for a library that takes nothing else."""
-WIDTH = 96
-
-
-class Code(str):
-    """Source that `literal` leaves as it is."""
-
-
-def literal(value: object) -> str:
-    match value:
-        case Code():
-            return value
-        case str():
-            text = repr(value)
-            if text[0] == "'" and '"' not in value:
-                text = f'"{text[1:-1]}"'
-            return "r" + text.replace("\\\\", "\\") if _reads_better_raw(value) else text
-        case list():
-            return _wrapped("[", map(literal, value), "]")
-        case dict():
-            return _wrapped("{", (f"{literal(key)}: {literal(item)}" for key, item in value.items()), "}")
-        case None | bool() | int():
-            return repr(value)
-    raise TypeError(f"{type(value).__name__} has no literal")
-
-
-def call(function: str, *arguments: object, **keywords: object) -> Code:
-    parts = [*map(literal, arguments), *(f"{name}={literal(value)}" for name, value in keywords.items())]
-    line = f"{function}({', '.join(parts)})"
-    if len(parts) == 1 or (len(line) <= WIDTH - 16 and "\n" not in line):
-        return Code(line)
-    return Code(f"{function}(\n" + "".join(textwrap.indent(part, "    ") + ",\n" for part in parts) + ")")
 
 
 def column(name: str) -> Code:
@@ -100,19 +69,3 @@ class Script:
         return "\n\n".join(
             [*("\n".join(group) for group in groups if group), body.translate(str.maketrans(marks))]
         )
-
-
-def _reads_better_raw(text: str) -> bool:
-    return "\\" in text and text.isprintable() and not text.endswith("\\") and not {'"', "'"} & set(text)
-
-
-def _wrapped(opening: str, items: Iterable[str], closing: str) -> str:
-    parts = list(items)
-    if sum(len(part) + 2 for part in parts) <= WIDTH - 22:
-        return opening + ", ".join(parts) + closing
-    rows = [""]
-    for part in parts:
-        if rows[-1] and len(rows[-1]) + len(part) > WIDTH - 12:
-            rows.append("")
-        rows[-1] += f" {part},"
-    return opening + "".join(f"\n   {row}" for row in rows) + f"\n{closing}"

@@ -12,8 +12,9 @@ from typing import IO, Literal
 
 from ...wording import size_text
 from ..formats import DATA_SUFFIXES
+from ..pycode import literal
 from .choices import Limits, Unreadable
-from .script import BYTES, ON_DISK, SEEKABLE, STREAM, literal
+from .script import BYTES, ON_DISK, SEEKABLE, STREAM
 from .wording import quoted
 
 Kind = Literal["text", "workbook", "parquet", "feather", "sqlite", "duckdb", "zip", "gzip"]

@@ -9,8 +9,9 @@ from contextlib import closing
 import pyarrow as pa
 import pyarrow.parquet
 
+from ..pycode import Code, call, literal
 from .choices import Choices, Unreadable
-from .script import ON_DISK, SEEKABLE, TABLE, Code, Script, call, column, literal
+from .script import ON_DISK, SEEKABLE, TABLE, Script, column
 from .source import Source
 
 _BYTES_PER_CELL = 16

@@ -8,11 +8,12 @@ import pandas as pd
 import python_calamine
 
 from ...wording import counted
+from ..pycode import Code, call
 from .choices import Choices, Unreadable
 from .columns import convert_columns
 from .layout import ROWS_SEEN, find_layout
 from .rows import drop_what_is_not_data
-from .script import SEEKABLE, Code, Script, call
+from .script import SEEKABLE, Script
 from .source import Source
 from .wording import listed
 from .workbook_gaps import ENCRYPTED, find_gaps
@@ -65,7 +66,7 @@ def read_workbook(script: Script, source: Source, choices: Choices) -> None:
     # A header cell that looks like a number may be one, and pandas would not turn it into text.
     own_header = header == names and layout.first_row - 1 == layout.header_row
     own_header = own_header and not any(re.match(r"[-\d]|True$|False$", name) for name in names)
-    where: dict[str, object] = {} if own_header else {"header": None, "names": names}
+    where: dict[str, object] = {} if own_header else {"header": Code("None"), "names": names}
     if skipped := layout.first_row - own_header:
         where["skiprows"] = skipped
     script.start_with(
