@@ -19,9 +19,11 @@ def analyst_form() -> None:
             help="The analyst is given these with every request.",
         )
         left, right = st.columns(2)
-        rounds = left.number_input("Model calls for one message", 1, 500, limits.get("max_rounds", ROUNDS))
+        rounds = left.number_input(
+            "Max model calls for one message", 1, 500, limits.get("max_rounds", ROUNDS)
+        )
         tokens = right.number_input(
-            "Tokens for one reply", 64, 200_000, limits.get("max_tokens", MAX_TOKENS), step=1024
+            "Max tokens for one reply", 64, 200_000, limits.get("max_tokens", MAX_TOKENS), step=1024
         )
         if st.form_submit_button("Save", icon=":material/check:"):
             store.set_preference("notes", notes)

@@ -26,9 +26,9 @@ export default function ({ data }) {
   };
   scroller.onscroll = () => {
     const gap = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
-    if (gap < 40) state.following = true;
     // The page also scrolls up by itself, when something in it is replaced by something shorter.
-    else if (scroller.scrollTop < state.top && Date.now() - state.touched < 1000) state.following = false;
+    if (scroller.scrollTop > state.top) state.following ||= gap < 40;
+    else if (gap >= 40 && Date.now() - state.touched < 1000) state.following = false;
     state.top = scroller.scrollTop;
   };
   for (const type of GESTURES) addEventListener(type, notice, { capture: true, passive: true });

@@ -198,6 +198,20 @@ def test_a_question_outlives_an_unreadable_file_and_an_answer_a_cell_typed_meanw
     expect(page.get_by_text("Not found in any output: 555")).to_be_visible()
 
 
+def test_a_reader_who_scrolls_up_during_a_reply_is_left_there(model, page):
+    go_on = threading.Event()
+    model.will(Say("Top\n\n" + "line\n\n" * 40 + "Held\n\nEnd", hold=go_on, hold_after=42))
+    ask(page, "Go on at length")
+    expect(page.get_by_text("Held", exact=True)).to_be_in_viewport()
+    page.mouse.move(400, 400)
+    page.mouse.wheel(0, -400)
+    expect(page.get_by_text("Held", exact=True)).not_to_be_in_viewport()
+    page.wait_for_timeout(1500)  # The reply is drawn again meanwhile.
+    go_on.set()
+    expect(page.get_by_role("button", name="Regenerate")).to_be_visible()
+    expect(page.get_by_text("End", exact=True)).not_to_be_in_viewport()
+
+
 def test_a_missing_package_is_installed_by_a_click_and_the_notebook_verifies(model, page):
     write_cell(page, "import tinypkg\nprint('answer', tinypkg.ANSWER)")
     page.get_by_role("button", name="Install and run again").click()
