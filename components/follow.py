@@ -21,7 +21,17 @@ export default function ({ data }) {
   // Charts take a moment to lay out. After that, growth is the reader's own doing, such as opening code.
   state.until = data.busy ? Infinity : Date.now() + 4000;
 
+  // Streamed text leaves just before its finished form arrives. A reader who has scrolled up must not be moved.
+  const holdHeight = () => {
+    const hold = !state.following && Date.now() < state.until;
+    content.style.minHeight = hold ? `${content.offsetHeight}px` : "";
+    content.style.overflowAnchor = hold ? "none" : "";
+  };
+  clearTimeout(state.release);
+  state.release = setTimeout(holdHeight, 4100);
+
   const follow = () => {
+    holdHeight();
     if (state.following && Date.now() < state.until) scroller.scrollTop = scroller.scrollHeight;
   };
   scroller.onscroll = () => {
@@ -30,6 +40,7 @@ export default function ({ data }) {
     if (scroller.scrollTop > state.top) state.following ||= gap < 40;
     else if (gap >= 40 && Date.now() - state.touched < 1000) state.following = false;
     state.top = scroller.scrollTop;
+    holdHeight();
   };
   for (const type of GESTURES) addEventListener(type, notice, { capture: true, passive: true });
   content.onpointerdown = () => { if (!data.busy) state.until = 0; };
@@ -39,6 +50,8 @@ export default function ({ data }) {
   return () => {
     state.observer.disconnect();
     for (const type of GESTURES) removeEventListener(type, notice, { capture: true });
+    clearTimeout(state.release);
+    content.style.minHeight = content.style.overflowAnchor = "";
     state.step = undefined;
     scroller.onscroll = content.onpointerdown = null;
   };

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from services.session.session import Session
 from services.session.work import Live, Work
@@ -44,7 +45,7 @@ class Sight:
 def watch(session: Session, sight: Sight, painter: Callable[[], Painter] | None = None) -> None:
     """Draws what is under way, and reruns the page whenever the log changes.
 
-    `painter` lays out its placeholders, and returns the function that fills them.
+    `painter` lays out its places, and returns the function that fills them.
     """
     first, tick = True, _tick(sight.work)
 
@@ -56,8 +57,7 @@ def watch(session: Session, sight: Sight, painter: Callable[[], Painter] | None 
         inline, first = first, False
         work = sight.work
         if work is None and inline:
-            if not painter:
-                one_thread(session.log.blobs)  # Empty placeholders, in place of what was streaming.
+            st.empty()  # In place of what was streaming.
             return
         if work is None:
             session.log.refresh()
@@ -65,16 +65,17 @@ def watch(session: Session, sight: Sight, painter: Callable[[], Painter] | None 
                 st.rerun()
             return
         paint = painter() if painter else one_thread(session.log.blobs)
-        until = time.monotonic() + 3 * tick
-        while True:
-            seen = work.version
-            if not inline and (work.done or work.logged != sight.logged):
-                st.rerun()
-            paint(work.live)
+        until, seen = time.monotonic() + 3 * tick, work.version
+        live = opening = work.live
+        while inline or not (work.done or work.logged != sight.logged):
+            if _layout(live) != _layout(opening):
+                return
+            paint(live)
             if inline or time.monotonic() > until:
                 return
             time.sleep(tick / FRAMES_PER_TICK)
-            work.wait(seen, until - time.monotonic())
+            seen, live = work.wait(seen, until - time.monotonic()), work.live
+        st.rerun()
 
     watching()
 
@@ -95,29 +96,37 @@ def show_work_error(session: Session) -> None:
 
 
 def one_thread(blobs: Blobs, thread: str = "") -> Painter:
-    """Placeholders for one thread's reasoning, text, running cell and status."""
-    reasoning, text, cell, outputs, status = (st.empty() for _ in range(5))
-    drawn: Live | None = None
+    """One thread's reasoning, text, running cell and status. Only its words change after the first call."""
+    place = st.container()
+    slots: dict[str, DeltaGenerator] = {}
+    drawn: dict[str, str] = {}
+
+    def put(part: str, words: str, draw: Callable[[DeltaGenerator], DeltaGenerator]) -> None:
+        # Words are never given an empty placeholder first, which the browser could show for a moment.
+        if drawn.get(part) != words:
+            slot = slots.get(part, place)
+            slots[part], drawn[part] = draw(slot) if words else slot.empty(), words
 
     def paint(threads: dict[str, Live]) -> None:
-        nonlocal drawn
-        live, before = threads.get(thread, Live()), drawn or Live()
-        if live.reasoning and live.reasoning != before.reasoning:
-            with reasoning.expander("Reasoning", type="compact"):
-                prose(live.reasoning, quiet=True)
-        if live.text != before.text:
-            with text:
-                prose(live.text)
-        if live.cell and live.cell != before.cell:
-            cell.code(live.cell.code, height=220 if live.cell.code.count("\n") > 9 else "content")
-        if live.outputs is not before.outputs and live.outputs:
-            with outputs.container():
-                show_outputs(blobs, live.outputs, key=f"live-{thread}-{id(live.outputs)}")
-        if drawn is None or _doing(live) != _doing(before):
-            status.caption(f":shimmer[{plain(_doing(live))}]")
-        drawn = live
+        live, first = threads.get(thread, Live()), not drawn
+        if live.reasoning:
+            if first:
+                slots["reasoning"] = place.expander("Reasoning", type="compact")
+            put("reasoning", live.reasoning, lambda slot: prose(live.reasoning, quiet=True, place=slot))
+        put("text", live.text, lambda slot: prose(live.text, place=slot))
+        if first and live.cell:
+            place.code(live.cell.code, height=220 if live.cell.code.count("\n") > 9 else "content")
+            with place:
+                show_outputs(blobs, live.outputs, key=f"live-{thread}")
+        put("status", _doing(live), lambda slot: slot.caption(f":shimmer[{plain(_doing(live))}]"))
 
     return paint
+
+
+def _layout(threads: dict[str, Live]) -> object:
+    """What a painter draws only once. When it changes, the slice ends and the next one draws it."""
+    framed = ((thread, live) for thread, live in threads.items() if live.cell or live.reasoning)
+    return {thread: (live.cell, id(live.outputs)) for thread, live in framed}
 
 
 def _doing(live: Live) -> str:

@@ -23,9 +23,9 @@ def show_error(error: object, place: DeltaGenerator | None = None) -> None:
     (place or st).error(plain(error), icon=":material/error:")
 
 
-def prose(markdown: str, *, quiet: bool = False) -> None:
+def prose(markdown: str, *, quiet: bool = False, place: DeltaGenerator | None = None) -> DeltaGenerator:
     """A model's or a cell's Markdown, with no images, HTML, LaTeX or Streamlit directives."""
-    st.html(f'<div class="nw-prose{" nw-quiet" * quiet}">{to_html(markdown)}</div>')
+    return (place or st).html(f'<div class="nw-prose{" nw-quiet" * quiet}">{to_html(markdown)}</div>')
 
 
 def dotted(*facts: object) -> str:

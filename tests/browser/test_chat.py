@@ -206,7 +206,14 @@ def test_a_reader_who_scrolls_up_during_a_reply_is_left_there(model, page):
     page.mouse.move(400, 400)
     page.mouse.wheel(0, -400)
     expect(page.get_by_text("Held", exact=True)).not_to_be_in_viewport()
-    page.wait_for_timeout(1500)  # The reply is drawn again meanwhile.
+    page.evaluate(
+        """() => {
+          const reply = [...document.querySelectorAll(".nw-prose")].at(-1);
+          new MutationObserver(() => (window.blinked ||= !reply.isConnected)).observe(document.body, { childList: true, subtree: true });
+        }"""
+    )
+    page.wait_for_timeout(5000)  # The reply is drawn again about ten times meanwhile.
+    assert not page.evaluate("window.blinked")
     go_on.set()
     expect(page.get_by_role("button", name="Regenerate")).to_be_visible()
     expect(page.get_by_text("End", exact=True)).not_to_be_in_viewport()
