@@ -12,6 +12,7 @@ from services.session.session import Session
 from .context import start
 from .text import plain
 
+_HEADER = ("header_row", "header_rows")
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces", ":": "Colon"}
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -51,12 +52,10 @@ def reading_options(session: Session, recipe: dict[str, Any], key: str) -> None:
         shown.append(field)
 
     def apply() -> None:
-        chosen = {
-            field: st.session_state[f"{key}-{field}"] for field in (*shown, "header_row", "header_rows")
-        }
+        chosen = {field: st.session_state[f"{key}-{field}"] for field in (*shown, *_HEADER)}
         change = {field: value for field, value in chosen.items() if value != current[field]}
-        if "header_rows" in change:
-            change["header_row"] = chosen["header_row"]
+        if change.keys() & set(_HEADER):  # Either means nothing without the other.
+            change |= {field: chosen[field] for field in _HEADER}
         read_again(session, recipe, change)
 
     popover = st.popover("Reading options", icon=":material/tune:", type="tertiary", key=f"{key}-options")

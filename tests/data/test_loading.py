@@ -134,3 +134,12 @@ def test_names_for_tables(text, name):
 def test_importing_the_loader_does_not_import_pandas():
     code = "import sys, services.data.loading, services.data.samples; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
+
+
+def test_the_header_that_was_found_can_be_chosen_again(tmp_path):
+    path = tmp_path / "costs.csv"
+    path.write_text("Staff costs\n\n,2023,,2024,\nteam,pay,tax,pay,tax\nA,1,2,3,4\nB,5,6,7,8\n")
+    detected = plan_load(path, path.name, "df")
+    header = {name: detected.recipe["found"][name] for name in ("header_row", "header_rows")}
+    assert header == {"header_row": 3, "header_rows": 2}
+    assert plan_load(path, path.name, "df", detected.recipe | {"choices": header}).columns == detected.columns

@@ -112,10 +112,7 @@ def _laid_out(
 ) -> tuple[Dialect, list[list[str]], Layout]:
     rows = dialect.first_rows(text.head.replace("\0", ""), ROWS_SEEN)
     layout = find_layout(rows, choices, ignore_first=declared_separator(text.head) is not None)
-    script.found |= {
-        "separator": dialect.separator,
-        "header_row": 0 if layout.header_row is None else layout.header_row + 1,
-    }
+    script.found |= {"separator": dialect.separator, **layout.found}
     return dialect, rows, layout
 
 

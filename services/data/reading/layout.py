@@ -30,6 +30,15 @@ class Layout:
     labels: list[str]
     """Empty where a column has no name."""
     notes: tuple[Note, ...]
+    names_from: range = range(0)
+    """The indexes of the rows that the names are made of."""
+
+    @property
+    def found(self) -> dict[str, int]:
+        """The `Choices` that would give these names."""
+        if not self.names_from:
+            return {"header_row": 0}
+        return _header_at(self.names_from.start, len(self.names_from))
 
     def names(self, width: int) -> list[str]:
         """Every column gets a name of its own."""
@@ -132,6 +141,7 @@ def find_layout(cells: list[list[str]], choices: Choices, *, ignore_first: bool 
         return Layout(None, first, [], (*_skipped(grid, first), note))
 
     labels, first, top, notes = rows[header], header + 1, header, []
+    names_from = range(header, header + 1)
     both = Option("Put both rows in the names", _header_at(header, 2))
     if first < len(rows) and any(rows[first]) and all(re.fullmatch(r"(:?-{3,}:?)?", c) for c in rows[first]):
         first += 1
@@ -148,7 +158,7 @@ def find_layout(cells: list[list[str]], choices: Choices, *, ignore_first: bool 
         if len(set(named)) < len(named) or any(
             upper and not lower for upper, lower in zip(rows[top], labels, strict=False)
         ):
-            labels = _joined(rows[top : header + 1])
+            labels, names_from = _joined(rows[top : header + 1]), range(top, header + 1)
             only = Option("Use only the lower row", _header_at(header))
             notes.append(
                 Note(
@@ -166,7 +176,7 @@ def find_layout(cells: list[list[str]], choices: Choices, *, ignore_first: bool 
     if below and one_more and len({rows[index][0] for index in below}) == len(below) and 0 not in grid.typed:
         labels = ["", *labels]
         notes.append(Note("The header is one name short, so the first column is taken to be row labels."))
-    layout = Layout(header, first, labels, (*_skipped(grid, top), *notes, *_repeated(labels)))
+    layout = Layout(header, first, labels, (*_skipped(grid, top), *notes, *_repeated(labels)), names_from)
     second = _second_header(grid, below)
     return _with_another_below(layout, second) if second else layout
 
@@ -209,7 +219,9 @@ def _as_chosen(grid: _Grid, row: int, count: int) -> Layout:
     labels = _joined(grid.rows[row - 1 : row - 1 + count])
     where = f"row {row}" if count == 1 else f"rows {row} to {row + count - 1}"
     note = Note(f"The column names come from {where}, as you chose.", (undo,))
-    return Layout(row - 1, row - 1 + count, labels, (note, *_repeated(labels)))
+    return Layout(
+        row - 1, row - 1 + count, labels, (note, *_repeated(labels)), range(row - 1, row - 1 + count)
+    )
 
 
 def _header(grid: _Grid) -> int | None:

@@ -39,7 +39,7 @@ def read_workbook(script: Script, source: Source, choices: Choices) -> None:
     rows: list[list[str]] = cells.head(ROWS_SEEN).fillna("").to_numpy().tolist()
     layout = find_layout([[cell.removesuffix(" 00:00:00") for cell in row] for row in rows], choices)
     script.notes += layout.notes
-    script.found |= {"table": sheet, "header_row": 0 if layout.header_row is None else layout.header_row + 1}
+    script.found |= {"table": sheet, **layout.found}
     names = layout.names(cells.shape[1])
     script.frame = cells.iloc[layout.first_row :].set_axis(names, axis=1).reset_index(drop=True)
     header = [] if layout.header_row is None else rows[layout.header_row]
