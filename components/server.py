@@ -1,13 +1,11 @@
 """What the web server does around the pages: headers, static files, start-up and shutdown."""
 
 import asyncio
-import gc
 import logging
 import signal
-import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +24,12 @@ from services.kernels.sandbox import sandbox_problem
 from services.team.admission import require_safe_start
 from services.team.logs import set_up_logging
 
+from . import interpreter
 from .guard import HEALTH, Guard
 from .timers import protect_ending_runs
 
 STATIC = Path(__file__).parent / "static"
 ASSETS = "/assets-nw"
-SWITCH_SECONDS = 0.001
-"""The server's loop waits this long for a busy thread after each message that it sends. Python's default is 5 ms."""
 LOADING = threading.Lock()
 """Held while the services are first imported: two threads doing so at once could deadlock."""
 
@@ -71,7 +68,7 @@ class Headers:
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
     protect_ending_runs()
-    sys.setswitchinterval(SWITCH_SECONDS)
+    interpreter.tune()
     # Not awaited: the services load while the browser is still fetching Streamlit's own scripts.
     opening = asyncio.create_task(asyncio.to_thread(_open))
     try:
@@ -83,7 +80,7 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
 
 def _open() -> Callable[[], None] | None:
     threading.Thread(target=sandbox_problem, name="sandbox-probe").start()
-    with LOADING, _uncollected():
+    with LOADING, interpreter.importing():
         from . import add_data, composer, step_actions  # noqa: F401  (the first screen)
         from .context import hub
 
@@ -95,17 +92,6 @@ def _open() -> Callable[[], None] | None:
         return None
     opened.serve()
     return opened.close
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """What imports make lives as long as the process, so the collector need not walk it, now or later."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def health(_: Request) -> JSONResponse:

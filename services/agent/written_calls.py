@@ -80,7 +80,7 @@ class ProseFilter:
 
     def feed(self, piece: str) -> str:
         self._text += piece
-        if any(("\0" + self._text).startswith(m) or ("\n" + self._text).startswith(m) for m in self._markers):
+        if any((lead + self._text[:20]).startswith(self._markers) for lead in "\0\n"):
             return ""
         starts = [at for marker in self._markers if (at := self._text.find(marker, self._passed)) >= 0]
         unsure = max(partial_ending(lead + self._text[-20:], self._markers) for lead in ("\0", "\n"))

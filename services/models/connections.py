@@ -37,7 +37,8 @@ class Connections:
 
     def names(self) -> list[str]:
         """The default, then every other model that is on offer or that the user has connected."""
-        names = [self.default_name(), *self._operators(), *self._store.preference("models", {})]
+        preferences = self._store.preferences()
+        names = [preferences.get("model"), *self._operators(), *preferences.get("models", {})]
         return list(dict.fromkeys(filter(None, names)))
 
     def providers(self) -> list[str]:

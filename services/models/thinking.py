@@ -1,5 +1,6 @@
 """Separates `<think>` sections from the answer in a stream of text."""
 
+import functools
 import re
 
 from .model import ReasoningDelta, TextDelta
@@ -10,10 +11,14 @@ _TAG = re.compile("|".join(_TAGS))
 
 def partial_ending(text: str, markers: tuple[str, ...]) -> int:
     """How many of the last characters could be the start of one of `markers`."""
-    longest = min(len(text), max(map(len, markers)))
-    return next(
-        (size for size in range(longest, 0, -1) if any(m.startswith(text[-size:]) for m in markers)), 0
-    )
+    found = _starts(markers).search(text[-max(map(len, markers)) :])
+    return len(found[0]) if found else 0
+
+
+@functools.cache
+def _starts(markers: tuple[str, ...]) -> re.Pattern[str]:
+    starts = {marker[: size + 1] for marker in markers for size in range(len(marker))}
+    return re.compile(f"(?:{'|'.join(map(re.escape, starts))})\\Z")
 
 
 class ThinkSplitter:

@@ -25,9 +25,9 @@ LOCAL_USER = "local"
 
 LogKind = Literal["chat", "run", "import"]
 
-_PREFERENCES_OF = sa.select(PREFERENCES.c.name, PREFERENCES.c.value).where(
-    PREFERENCES.c.owner == sa.bindparam("owner")
-)
+_MINE, _NAMED = PREFERENCES.c.owner == sa.bindparam("owner"), PREFERENCES.c.name == sa.bindparam("name")
+_PREFERENCE = sa.select(PREFERENCES.c.value).where(_MINE, _NAMED)
+_PREFERENCES_OF = sa.select(PREFERENCES.c.name, PREFERENCES.c.value).where(_MINE)
 # One statement, since on PostgreSQL two writers that each deleted and then inserted would collide.
 _PREFER = sa.text(
     "INSERT INTO preferences (owner, name, value) VALUES (:owner, :name, :value) "
@@ -116,7 +116,7 @@ class UserStore:
 
     def preference(self, name: str, default: Any = None) -> Any:
         with self.store.database.transaction() as connection:
-            value = connection.scalar(sa.select(PREFERENCES.c.value).where(self._named(name)))
+            value = connection.scalar(_PREFERENCE, {"owner": self.user, "name": name})
         return default if value is None else json.loads(value)
 
     def preferences(self) -> dict[str, Any]:
@@ -129,9 +129,8 @@ class UserStore:
         """Stores a JSON value. None forgets it."""
         with self.store.database.transaction() as connection:
             if value is None:
-                connection.execute(sa.delete(PREFERENCES).where(self._named(name)))
+                connection.execute(
+                    sa.delete(PREFERENCES).where(_MINE, _NAMED), {"owner": self.user, "name": name}
+                )
             else:
                 connection.execute(_PREFER, {"owner": self.user, "name": name, "value": json.dumps(value)})
-
-    def _named(self, name: str) -> sa.ColumnElement[bool]:
-        return sa.and_(PREFERENCES.c.owner == self.user, PREFERENCES.c.name == name)

@@ -1,6 +1,7 @@
 """Looks for each of an answer's figures in what came before it."""
 
 import bisect
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -63,7 +64,7 @@ def source_of(kind: Kind, text: str, seq: int | None = None) -> Source:
 
 def check_text(answer: str, sources: Iterable[Source]) -> list[Checked]:
     """The first source that holds a figure is credited, though any output goes before any code."""
-    claims = list(claims_in(answer))
+    claims = _claims(answer)
     found: dict[Claim, Source] = {}
     for source in sources if claims else ():
         for claim in claims:
@@ -96,6 +97,12 @@ def check_answer(log: Log, turn: Turn, notes: str = "") -> list[Checked]:
         yield source_of("user", notes)
 
     return check_text(turn.answer, sources())
+
+
+@functools.lru_cache(256)
+def _claims(answer: str) -> tuple[Claim, ...]:
+    """Remembered, because a page checks each answer on it at every redraw."""
+    return tuple(claims_in(answer))
 
 
 def _sources_in(event: ev.Event[ev.Body]) -> Iterator[Source]:
