@@ -73,7 +73,13 @@ def show_table(encoded: dict[str, Any], *, key: str, rows_shown: int = TABLE_ROW
     rows, columns = int(encoded["rows"]), int(encoded["columns"])
     height: Any = ROW_PIXELS * (rows_shown + 1) + 2 if table.num_rows > rows_shown else "auto"
     st.dataframe(
-        table, hide_index=True, height=height, key=key, lazy=False, alt=f"Table of {counted(rows, 'row')}"
+        table,
+        column_config={name: "(unnamed)" for name in table.column_names if not name.strip()},
+        hide_index=True,
+        height=height,
+        key=key,
+        lazy=False,
+        alt=f"Table of {counted(rows, 'row')}",
     )
     if rows > rows_shown or table.num_columns < columns:
         part = (

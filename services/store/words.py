@@ -8,6 +8,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 # Chinese, Japanese and Thai put no spaces between words, so each of their characters is a term.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff]){{1,60}}")
+_BOLD = re.compile(r"(?<![\w)\]])\*\*(\S[^*]*)\*\*")
 SNIPPET_CHARACTERS = 180
 
 Snippet = tuple[tuple[str, bool], ...]
@@ -28,7 +29,7 @@ def snippet(text: str, terms: Sequence[str]) -> Snippet:
             words = _WORD.findall(folded)
             found = sum(any(word.startswith(term) for word in words) for term in wanted)
             if found > most:
-                best, most = line.strip(), found
+                best, most = _BOLD.sub(r"\1", line.strip()), found
             if most == len(wanted):
                 break
     matches = [word.span() for word in _WORD.finditer(best) if _folded(word[0]).startswith(wanted)]

@@ -12,7 +12,7 @@ from .exchanges import analyst_messages, threads_of
 from .messages import Message
 
 Role = Literal["user", "assistant", "tool", "system"]
-_RAN = {"typed": "Typed a cell", "click": "Clicked", "load": "Loaded a file"}
+_RAN = {"typed": "Typed a cell", "click": "Clicked", "load": "Loaded a file", "saved": "Ran a saved cell"}
 _SOURCES = {
     "opening": "opening message",
     "human": "typed by a person",

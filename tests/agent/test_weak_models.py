@@ -12,6 +12,7 @@ from services.session.packages import missing_package
 from tests.support.agents import text_of
 from tests.support.cells import run, value
 from tests.support.model_server import Fail, python
+from tests.support.wheels import tiny_wheel
 
 CALL = '{"name": "run_python", "arguments": {"code": "1"}}'
 
@@ -74,16 +75,7 @@ def test_only_a_model_with_vision_gets_the_image(make_agent, server):
 
 def test_a_missing_package_is_installed_from_a_wheel_for_one_family_and_pinned(agent, desk):
     Path("index").mkdir()
-    with zipfile.ZipFile("index/tinypkg-1.2-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("tinypkg.py", "ANSWER = 42")
-        wheel.writestr(
-            "tinypkg-1.2.dist-info/METADATA",
-            "Metadata-Version: 2.1\nName: tinypkg\nVersion: 1.2\nRequires-Dist: numpy\n",
-        )
-        wheel.writestr(
-            "tinypkg-1.2.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-        )
-        wheel.writestr("tinypkg-1.2.dist-info/RECORD", "")
+    tiny_wheel(Path("index"))
     with zipfile.ZipFile("index/sourceonly-1.0.zip", "w") as source:
         source.writestr("sourceonly-1.0/setup.py", f"open({str(Path('ran').absolute())!r}, 'w')")
     os.environ.update(PIP_NO_INDEX="1", PIP_FIND_LINKS=str(Path("index").absolute()))

@@ -33,7 +33,12 @@ def test_search_finds_questions_answers_code_and_file_names_of_its_own_user(hub,
     assert [text for text, hit in snippet if hit] == ["Rents"]
     assert snippet[0][0] == "…" and len("".join(text for text, _ in snippet)) < 200
 
-    log.append(ev.UserMessage(text="And wages?"))
+    log.append(ev.UserMessage(text="And **wages**, as x**2 + y**2?"))
+    assert find(desk.store, Query("wages")).entries[0].snippet == (
+        ("And ", False),
+        ("wages", True),
+        (", as x**2 + y**2?", False),
+    )
     assert titles(desk, "wages") == ["Sales"]
     log.update(title="Renamed")
     assert (titles(desk, "renamed"), titles(desk, "sales")) == (["Renamed"], [])

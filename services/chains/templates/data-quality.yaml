@@ -63,7 +63,8 @@ steps:
             print("No column holds numbers.")
         else:
             print("Far out is more than 3 interquartile ranges beyond the quartiles.")
-            display(pd.DataFrame({"min": numbers.min(), "median": numbers.median(), "max": numbers.max(), "far out": far_out}))
+            spread = {"min": numbers.min(), "median": numbers.median(), "max": numbers.max(), "far out": far_out}
+            display(pd.DataFrame(spread).rename_axis("column"))
   - id: findings
     kind: cells
     title: Findings
