@@ -7,6 +7,7 @@ the request is the same from call to call and providers can cache it.
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..kernels.outputs import shorten
 from ..models.traits import Traits
@@ -35,7 +36,7 @@ class Context:
     """Sent natively. Empty in text mode."""
     offered: tuple[str, ...]
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         """A cautious estimate: tables of numbers take more tokens than prose does."""
         size = len(json.dumps(self.tools))

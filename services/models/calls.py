@@ -1,7 +1,7 @@
 """The one place where a model is called, and retried."""
 
 import asyncio
-import copy
+import json
 import os
 import queue
 import random
@@ -128,11 +128,12 @@ def _arguments(model: Model, sent: Sent) -> dict[str, Any]:
     if not key and (model.api_base or openai_base()) and not os.environ.get("OPENAI_API_KEY"):
         # OpenAI's client insists on a key, even for a server that wants none.
         key = "none" if name.startswith(("openai/", "gpt")) else None
+    # A copy, since LiteLLM edits messages in place for some providers, and ours are about to be logged.
+    request = json.dumps({"messages": sent.messages, "tools": sent.tools or None, **(sent.parameters or {})})
     return {
         "timeout": SILENCE_SECONDS,
         **extras(model),
-        # LiteLLM edits messages in place for some providers, and ours are about to be logged.
-        **copy.deepcopy({"messages": sent.messages, "tools": sent.tools or None, **(sent.parameters or {})}),
+        **json.loads(request),
         "model": name,
         "api_base": model.api_base,
         "api_key": key,
