@@ -128,6 +128,14 @@ def many_tabs() -> Iterator[Row]:
         )
 
 
+def _processor_seconds(app: App) -> tuple[float, float]:
+    """Used so far by the app's process, and by this benchmark's Chromium."""
+    browsers = (child for child in psutil.Process().children(recursive=True) if "chrom" in child.name())
+    return sum(psutil.Process(app.process.pid).cpu_times()[:2]), sum(
+        sum(one.cpu_times()[:2]) for one in browsers
+    )
+
+
 def many_browsers() -> Iterator[Row]:
     with (
         scripted_model(SLOW_ANSWER, 1 / 40) as environment,
@@ -153,14 +161,16 @@ def many_browsers() -> Iterator[Row]:
             expect(page.get_by_role("button", name="Regenerate")).to_have_count(1, timeout=600_000)
             settle(page)
         turn(pages[:1], 2)
+        before = _processor_seconds(app)
         turn(pages[1:], 2)
+        server, browsers = (now - then for now, then in zip(_processor_seconds(app), before, strict=True))
         alone, *together = _turn_times(app, [page.url for page in pages], 2)
         yield Row(
             "the same with 20 Chromium pages on the app's own cores",
             statistics.median(together),
             alone,
             2,
-            note="no error or lost event",
+            note=f"no error or lost event; the app used {server:.0f} s of CPU, and Chromium {browsers:.0f} s",
         )
 
 
