@@ -32,9 +32,10 @@ bench: $(VENV)/.installed-dev
 screenshots: $(VENV)/.installed-dev
 	$(BIN)/python -m scripts.screenshots
 
+# rfc3987-syntax comes with the test gateway, which never uses it, and adds seconds to every import of jsonschema.
 lock:
 	$(COMPILE) pyproject.toml -o requirements.txt
-	$(COMPILE) --group dev -c requirements.txt -o requirements-dev.txt
+	$(COMPILE) --group dev -c requirements.txt --no-emit-package rfc3987-syntax -o requirements-dev.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Notewright needs Python 3.11 or later: make PYTHON=python3.11 run")'
@@ -46,5 +47,5 @@ $(VENV)/.installed: requirements.txt | $(BIN)/python
 	@touch $@
 
 $(VENV)/.installed-dev: requirements-dev.txt $(VENV)/.installed
-	$(INSTALL) -r requirements.txt -r requirements-dev.txt
+	$(INSTALL) --no-deps -r requirements-dev.txt
 	@touch $@
