@@ -5,6 +5,7 @@ import threading
 import time
 from typing import Self
 
+from .agent import summaries
 from .agent.mcp.shelf import McpShelf
 from .config import Settings
 from .kernels.pool import KernelPool
@@ -41,6 +42,8 @@ class Hub:
     def close(self) -> None:
         """Stops all work, lets checkpoints finish and ends every kernel. Harmless when repeated."""
         self.registry.close()
+        for session in self.registry.open_sessions():
+            summaries.abandon(session.log)
         self.mcp.close()
         self.pool.close()
         self.store.database.close()

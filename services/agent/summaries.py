@@ -20,7 +20,7 @@ logger = logging.getLogger("notewright")
 OUTPUT_CHARACTERS = 1_500
 SUMMARY_CHARACTERS = 8_000
 
-_routine: WeakKeyDictionary[Log, threading.Thread] = WeakKeyDictionary()
+_routine: WeakKeyDictionary[Log, tuple[threading.Thread, threading.Event]] = WeakKeyDictionary()
 
 
 def summarise_later(log: Log, analyst: Analyst) -> None:
@@ -28,21 +28,30 @@ def summarise_later(log: Log, analyst: Analyst) -> None:
     window = window_of(log, analyst.thread)
     said = [at for at, event in enumerate(window.events) if isinstance(event.body, UserMessage | Reply)]
     running = _routine.get(log)
-    if len(said) <= analyst.summarize_threshold or (running and running.is_alive()):
+    if len(said) <= analyst.summarize_threshold or (running and running[0].is_alive()):
         return
     turns = _starts(window.events, UserMessage)
     recent = said[-max(analyst.summarize_threshold // 2, 1)]
     cut = next((at for at in turns if at >= recent), turns[-1] if turns else 0)
     if any(at < cut for at in said):
-        arguments = (log, analyst, window, cut, None)
-        _routine[log] = threading.Thread(target=_summarise, args=arguments, name="summary", daemon=True)
-        _routine[log].start()
+        stop = threading.Event()
+        arguments = (log, analyst, window, cut, stop)
+        thread = threading.Thread(target=_summarise, args=arguments, name="summary", daemon=True)
+        thread.start()
+        _routine[log] = (thread, stop)
 
 
 def settled(log: Log, timeout: float) -> None:
     """Waits for a routine summary that is under way."""
-    if thread := _routine.get(log):
-        thread.join(timeout)
+    if running := _routine.get(log):
+        running[0].join(timeout)
+
+
+def abandon(log: Log) -> None:
+    """Stops a routine summary that is under way. The next turn starts it again."""
+    if running := _routine.get(log):
+        running[1].set()
+        running[0].join(5)
 
 
 def compact(log: Log, analyst: Analyst, stop: threading.Event) -> bool:
@@ -71,7 +80,7 @@ def _starts(events: Line, kind: type) -> list[int]:
     return [at for at, event in enumerate(events) if isinstance(event.body, kind)]
 
 
-def _summarise(log: Log, analyst: Analyst, window: Window, cut: int, stop: threading.Event | None) -> bool:
+def _summarise(log: Log, analyst: Analyst, window: Window, cut: int, stop: threading.Event) -> bool:
     """Covers `window.events[:cut]`, in as many calls as the model's window needs."""
     model = replace(analyst.model, max_tokens=max(analyst.model.max_tokens or 0, 1_500))
     room = traits_of(model).context_tokens * 3 // 2

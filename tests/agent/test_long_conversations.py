@@ -49,6 +49,18 @@ def test_nobody_waits_for_a_routine_summary_and_a_failed_one_loses_nothing(make_
     assert not list(of_kind(agent.session.log.events(), Summary))
 
 
+def test_closing_ends_a_routine_summary_that_is_under_way(make_agent, server):
+    agent = make_agent(summarize_threshold=2)
+    never = Say("Never", hold=threading.Event())
+    server.respond = lambda request: never if is_summary(request) else "Answer."
+    before = set(threading.enumerate())
+    for number in range(2):
+        agent.chat(f"Question {number}")
+    (summarising,) = (thread for thread in set(threading.enumerate()) - before if thread.name == "summary")
+    agent.shutdown()
+    assert not summarising.is_alive()
+
+
 def test_an_overflow_compacts_and_retries_even_inside_one_turn(agent, server):
     overflow = Fail(400, "This model's maximum context length is 100 tokens")
     server.will(
