@@ -87,8 +87,13 @@ def _header(run: Session, sight: Sight, progress: RunProgress, saved: library.Sa
 
 
 def _more(run: Session, chain: Chain | None, *, busy: bool) -> None:
-    if st.button("Open its transcript", icon=":material/rate_review:", type="tertiary"):
-        st.switch_page("pages/transcripts.py", query_params={"transcript": run.id})
+    # A link, because a switch made on the server can cross with a tick of a live run's timer.
+    st.page_link(
+        "pages/transcripts.py",
+        label="Open its transcript",
+        icon=":material/rate_review:",
+        query_params={"transcript": run.id},
+    )
     if chain:
         st.download_button(
             "Export this version",

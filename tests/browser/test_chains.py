@@ -118,10 +118,12 @@ def test_a_chain_is_built_by_dragging_run_edited_and_rerun_from_its_second_step(
     expect(node(page, "Chat 2").locator(".step")).to_have_attribute("data-state", "running")
     expect(page.get_by_text("A first", exact=True)).to_be_visible()
     button(page, "More").click()
-    button(page, "Open its transcript").click()
+    page.get_by_role("link", name="Open its transcript").click()
     expect(page.get_by_text("Show only")).to_be_attached()
     expect(page.get_by_text("A first", exact=True)).to_be_in_viewport()
     held.set()
+    expect(page.get_by_text("Done: Polish it").first).to_be_attached()
+    settle(page)
     button(page, "Open the run").click()
     run_is(page, "Finished")
     third = page.locator('[class*="st-key-chain-step-"]').last
