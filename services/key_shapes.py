@@ -19,14 +19,15 @@ WELL_KNOWN = "|".join(
 KEY = rf"(?:\b|(?<=\\n))(?:{WELL_KNOWN})"
 """At the start of a word, or of a line in escaped text."""
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_?\d+)?$")
+_SUSPECT_NAME = re.compile(r"KEY(?!BOARD)|TOKEN(?!S|IZER)|SECRET|PASSWORD")
 # Providers quote a refused key with its middle starred out, and some put it in the address.
 _QUOTED_KEY = r"\b(?:sk-[\w*.-]{8,}|AIza[\w-]{20,})|(?<=key=)[\w-]{8,}"
 
 
-def secrets_in_environment(shortest: int = SHORTEST_SECRET) -> set[str]:
-    return {
-        value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= shortest
-    }
+def secrets_in_environment(
+    shortest: int = SHORTEST_SECRET, names: re.Pattern[str] = _SECRET_NAME
+) -> set[str]:
+    return {value for name, value in os.environ.items() if names.search(name) and len(value) >= shortest}
 
 
 def blank_keys(text: str) -> str:
@@ -37,7 +38,7 @@ def blank_keys(text: str) -> str:
 def without_keys(text: str, *keys: str | None) -> str:
     """For errors and logs, where blanking too much does no harm. `keys` are blanked too."""
     given = {key for key in keys if key and len(key) >= 6}
-    return _blanked(text, given | secrets_in_environment(6), f"{_QUOTED_KEY}|{KEY}")
+    return _blanked(text, given | secrets_in_environment(6, _SUSPECT_NAME), f"{_QUOTED_KEY}|{KEY}")
 
 
 def _blanked(text: str, secrets: set[str], shapes: str) -> str:
