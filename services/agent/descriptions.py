@@ -1,6 +1,5 @@
 """Cells, tables and mishaps, put into words for a model."""
 
-import re
 from collections.abc import Iterable
 
 from ..data.patterns import shape_of
@@ -10,15 +9,13 @@ from ..store.events import (
     WARNING,
     Cell,
     Column,
-    Display,
     Event,
-    Failure,
     FileAdded,
-    Output,
     Restored,
     Variable,
 )
 from ..wording import counted
+from .shown import outputs_text
 
 TABLE_CHARACTERS = 5_000
 VARIABLES_CHARACTERS = 12_000
@@ -34,25 +31,6 @@ _WHO = {
     "click": "The user clicked an action, which ran this cell",
     "load": "The app ran this cell to load the user's file",
 }
-
-
-def output_text(output: Output) -> str:
-    match output:
-        case Failure():
-            # The cell's own lines. Libraries' frames are long, and name this machine's folders.
-            frames = re.findall(
-                r"^ *Cell In\[.*?(?=\n\n|\n\w+Error|\Z)", output.traceback, re.DOTALL | re.MULTILINE
-            )
-            return shorten("\n".join([*dict.fromkeys(frames), f"{output.name}: {output.message}"]), 4_000)
-        case Display() if output.text.startswith("<IPython.core.display."):
-            source = output.data.get("text/markdown") or output.data.get("text/html")
-            return str(source or output.text)
-        case _:
-            return output.text
-
-
-def outputs_text(cell: Cell) -> str:
-    return "\n".join(output_text(output).rstrip("\n") for output in cell.outputs)
 
 
 def cell_result(cell: Cell, limit: int) -> str:

@@ -11,10 +11,10 @@ from typing import Literal, Self
 
 from ..agent import summaries, turn
 from ..agent.analyst import MAX_TOKENS, TEMPERATURE, Analyst, Toolbox
-from ..agent.descriptions import outputs_text
 from ..agent.number_check.check import check_answer
 from ..agent.progress import turn_of
 from ..agent.setup import standing_notes
+from ..agent.shown import outputs_text
 from ..chains.dialogue import Speaker
 from ..chains.engine import StepRun
 from ..config import load_settings

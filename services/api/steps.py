@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..agent.descriptions import outputs_text
+from ..agent.shown import outputs_text
 from ..data import clicking
 from ..data.actions import action_from
 from ..data.inspection import table_as_arrow

@@ -8,9 +8,9 @@ from typing import cast, get_args
 
 from ..agent import turn
 from ..agent.analyst import Toolbox
-from ..agent.descriptions import outputs_text
 from ..agent.progress import turn_of
 from ..agent.setup import analyst_for
+from ..agent.shown import outputs_text
 from ..data.loading import Caller
 from ..errors import InputError, NotewrightError
 from ..kernels.outputs import shorten

@@ -11,8 +11,8 @@ from pathlib import Path
 from ..agent import turn
 from ..agent.analyst import MAX_TOKENS, TEMPERATURE, Analyst
 from ..agent.connection_check import check_connection
-from ..agent.descriptions import outputs_text
 from ..agent.progress import Turn, turn_of
+from ..agent.shown import outputs_text
 from ..agent.summaries import compact
 from ..config import Settings
 from ..data.loading import load_file

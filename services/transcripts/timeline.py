@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from ..agent.descriptions import outputs_text
+from ..agent.shown import outputs_text
 from ..store import events as ev
 from ..store.log import Log
 from .exchanges import analyst_messages, threads_of

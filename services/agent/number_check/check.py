@@ -11,8 +11,8 @@ from weakref import WeakKeyDictionary
 from ...claims import Claim, claims_in, readings
 from ...store import events as ev
 from ...store.log import Log
-from ..descriptions import outputs_text
 from ..progress import Turn
+from ..shown import outputs_text
 
 _PRINTED = re.compile(r"(?<![A-Za-z_\d])(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"(?<![\w.])\d+(?:[,.\u00a0\u202f']\d+)+|(?<![\w.])\d{1,3}(?: \d{3})+\b")
