@@ -55,7 +55,7 @@ def use(
     try:
         match intent:
             case FindData(query):
-                text = yield from _found(session, analyst, query, stop)
+                text = yield from found(session, query, stop)
             case LoadData(source, into, table):
                 yield from load_source(session, source, table, into, stop, caller)
                 return
@@ -87,11 +87,13 @@ def _unloaded(line: ev.Line) -> Iterator[bool]:
             yield any(len((body.recipe or {}).get(parts, ())) > 1 for parts in ("tables", "members"))
 
 
-def _found(session: Session, analyst: Analyst, query: str, stop: threading.Event) -> Working[str]:
+def found(session: Session, query: str, stop: threading.Event) -> Working[str]:
+    """Inside a job: what `find_data` answers."""
+    files = bool(ev.last_of(session.log.line, ev.FileAdded))
     databases = databases_of(session)
     names, parts = _offered(databases), []
-    share = FOUND_CHARACTERS // (len(names) + analyst.reach.files or 1)
-    if analyst.reach.files and (offers := (yield from complete(session, stop)).search(query)):
+    share = FOUND_CHARACTERS // (len(names) + files or 1)
+    if files and (offers := (yield from complete(session, stop)).search(query)):
         parts.append(offers_text(offers, share))
     for name in names:
         try:

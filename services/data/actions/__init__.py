@@ -7,7 +7,7 @@ from . import editing, summaries, over_time, pivots, joins, related, questions  
 from . import charts, statistics, models, sql, selection  # noqa: F401
 
 # isort: on
-from .base import ACTIONS, Action, TableAction, Written, action_from, action_of, chosen_action
+from .base import ACTIONS, Action, TableAction, Written, action_from, action_kind, action_of, chosen_action
 from .tables import Scope, Table, scope_of
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "TableAction",
     "Written",
     "action_from",
+    "action_kind",
     "action_of",
     "chosen_action",
     "scope_of",

@@ -207,12 +207,16 @@ def _result_in(code: str) -> str:
     return next((name for name in assigned if name not in deleted), "")
 
 
-def action_from(key: str, fields: Mapping[str, Any]) -> Action:
-    """Raises `InputError` that names an unknown key, or each field at fault."""
+def action_kind(key: str) -> type[Action]:
     if key not in ACTIONS:
         raise InputError(f"There is no action {key!r}. The actions are: {', '.join(ACTIONS)}.")
+    return ACTIONS[key]
+
+
+def action_from(key: str, fields: Mapping[str, Any]) -> Action:
+    """Raises `InputError` that names an unknown key, or each field at fault."""
     try:
-        return ACTIONS[key].model_validate(dict(fields))
+        return action_kind(key).model_validate(dict(fields))
     except ValidationError as error:
         faults = (f"“{'.'.join(map(str, one['loc']))}”: {one['msg']}." for one in error.errors())
         raise InputError(f"Check {' '.join(faults)}") from None
