@@ -25,7 +25,7 @@ def actions_outline() -> str:
 def action_help(key: str) -> str:
     """Raises `InputError` for an unknown key."""
     kind = action_kind(key)
-    heading = f"{key}: {kind.name}. Its fields follow. Those marked * are required; leave out any other that you do not need."
+    heading = f"{key}: {kind.name}. Fields marked * are required. Leave out any other that you do not need."
     return "\n".join([heading, *_lines(kind, "")])
 
 
@@ -62,7 +62,7 @@ def _when(ask: asking.Ask | None) -> str:
     name, values = ask.when
     if len(values) > 4:
         return ""
-    return f"if {name} is {' or '.join(map(json.dumps, values))}" if values else f"with {name}"
+    return f"if {name.replace('.kind', '’s type')} is {' or '.join(map(json.dumps, values))}" if values else f"with {name}"
 
 
 def _default(field: FieldInfo, ask: asking.Ask | None) -> str:
@@ -94,14 +94,18 @@ def _options(labels: dict[str, str]) -> str:
     def says_more(key: str, label: str) -> bool:
         return key.replace("_", " ") not in label.casefold()
 
-    return " | ".join(key + f" ({label.lower()})" * says_more(key, label) for key, label in labels.items())
+    return " | ".join(
+        (f'"{key}"' if key.isdigit() else key) + f" ({label.lower()})" * says_more(key, label)
+        for key, label in labels.items()
+    )
 
 
 def _shape(schema: dict[str, Any]) -> str:
     if "enum" in schema:
         return " | ".join(map(str, schema["enum"]))
     if "anyOf" in schema:
-        return " or ".join(_shape(one) for one in schema["anyOf"] if one.get("type") != "null")
+        shapes = [_shape(one) for one in schema["anyOf"] if one.get("type") != "null"]
+        return " or ".join(shapes) if len(shapes) < 3 else "a value"
     if schema.get("type") == "array":
         return f"a list, each {_shape(schema['items'])}" if schema.get("items") else "a list"
     return _WORDS.get(schema.get("type", ""), "a value") + f" like {schema.get('pattern')}" * (

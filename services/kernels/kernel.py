@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ..generators import finish
-from ..store.events import CellStatus, Failure, Output, Variable
+from ..store.events import CellStatus, Failure, Output, RowChange, Variable
 from .outputs import Outputs
 from .transport import KernelError, Transport
 
@@ -33,6 +33,7 @@ class Report(BaseModel):
     files: list[str]
     deleted: list[str]
     connected: bool
+    rows: list[RowChange]
 
 
 @dataclass(frozen=True)

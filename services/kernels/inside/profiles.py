@@ -21,11 +21,7 @@ MAX_ALIKE = 200
 
 def profile(name: str, table: str) -> dict[str, Any]:
     frame: pd.DataFrame = evaluated(name, table)
-    part = frame
-    if len(frame) > EXACT_ROWS:
-        # Runs of neighbouring rows, because repeated rows tend to lie together.
-        starts = np.linspace(0, len(frame) - 1000, EXACT_ROWS // 1000).astype("int64")
-        part = frame.iloc[(starts[:, None] + np.arange(1000)).ravel()]
+    part = compared_part(frame)
     parts = [hashable(values).reset_index(drop=True) for _, values in part.items()]
     columns = [
         _column(frame.iloc[:, position], values) for position, values in enumerate(parts[:MAX_COLUMNS])
@@ -35,12 +31,25 @@ def profile(name: str, table: str) -> dict[str, Any]:
     return {"rows": len(frame), "rows_compared": len(part), "repeated_rows": repeated, "columns": columns}
 
 
-def _column(whole: pd.Series, part: pd.Series) -> dict[str, Any]:
-    counts = part.value_counts(sort=False)
-    unique, exact = len(counts) == len(part), len(part) == len(whole)
+def compared_part(frame: pd.DataFrame) -> pd.DataFrame:
+    if len(frame) <= EXACT_ROWS:
+        return frame
+    # Runs of neighbouring rows, because repeated rows tend to lie together.
+    starts = np.linspace(0, len(frame) - 1000, EXACT_ROWS // 1000).astype("int64")
+    return frame.iloc[(starts[:, None] + np.arange(1000)).ravel()]
+
+
+def counted_values(whole: pd.Series, part: pd.Series) -> tuple[pd.Series, bool]:
+    """How often each value occurs, and whether that is of the `whole`."""
+    counts, exact = part.value_counts(sort=False), len(part) == len(whole)
     if not exact and len(counts) <= FEW:
         counts, exact = hashable(whole).value_counts(sort=False), True
-    counts = counts[counts > 0]
+    return counts[counts > 0], exact
+
+
+def _column(whole: pd.Series, part: pd.Series) -> dict[str, Any]:
+    counts, exact = counted_values(whole, part)
+    unique = len(counts) == len(part)
     found: dict[str, Any] = {
         "missing": int(whole.isna().sum()),
         "distinct": len(counts),

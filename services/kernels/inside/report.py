@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import user_variables
+from . import rows, user_variables
 from .samples import samples
 from .scalars import scalar
 from .tables import counts_rows, label_text
@@ -51,6 +51,7 @@ def before_cell(info: Any) -> None:
 
 
 def after_cell() -> dict[str, Any]:
+    row_changes = rows.changes()
     variables = dict(list(user_variables().items())[:MAX_VARIABLES])
     # A variable that the cell names may have been changed in place.
     named = set(re.findall(r"\w+", _Seen.code))
@@ -68,6 +69,7 @@ def after_cell() -> dict[str, Any]:
         "files": sorted(path for path, stamp in files.items() if _Seen.files.get(path) != stamp),
         "deleted": sorted(_Seen.files.keys() - files.keys()) if len(files) < MAX_FILES else [],
         "connected": _Seen.connected,
+        "rows": row_changes,
     }
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from . import charts, limits, own_modules, report, shell, surroundings, tables
+from . import charts, limits, own_modules, report, rows, shell, surroundings, tables
 
 
 def prepare() -> None:
@@ -16,6 +16,7 @@ def prepare() -> None:
     tables.install()
     charts.install()
     limits.install()
+    rows.install()
     shell().events.register("pre_run_cell", report.before_cell)
     report.notice_connections()
     _interrupt_duckdb_too()

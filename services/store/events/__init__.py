@@ -7,3 +7,4 @@ from .conversation import *  # noqa: F403
 from .notebook import *  # noqa: F403
 from .reports import *  # noqa: F403
 from .review import *  # noqa: F403
+from .rows import *  # noqa: F403

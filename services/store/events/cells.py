@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, FiniteFloat, NaiveDatetime
 
 from .base import Body, Value
+from .rows import RowChange
 
 PLOTLY_MIME = "application/vnd.plotly.v1+json"
 TABLE_MIME = "application/vnd.notewright.table+json"
@@ -99,6 +100,8 @@ class Meaning(Value):
     """The value that marks a row which sums up the others."""
     refers_to: tuple[str, str] | None = None
     """The table and the column of a database's declared key. A primary key refers to itself."""
+    note: str = ""
+    """What a person wrote about it."""
 
 
 class Sample(Value):
@@ -144,6 +147,8 @@ class Variable(Value):
     index: str = ""
     """A description of the index, unless it only counts rows."""
     value: Scalar | None = None
+    note: str = ""
+    """What a person wrote about the table."""
 
     @property
     def is_table(self) -> bool:
@@ -268,6 +273,7 @@ class Cell(Body):
     """Folders that it made."""
     changed: tuple[Variable, ...] = ()
     removed: tuple[str, ...] = ()
+    rows: tuple[RowChange, ...] = ()
     kernel_lost: bool = False
     """The kernel died or was ended, so nothing that the cell did to variables or files remains."""
 
@@ -310,6 +316,17 @@ class Cell(Body):
     def cause(self) -> str:
         """Why it did not reach its end."""
         return self.mishap or (f"{self.failure.name}: {self.failure.message}" if self.failure else "")
+
+
+class Described(Body):
+    """An aside: what a model was told of some tables, by name, from all of their values.
+
+    It is about the cell that last changed them or, as an `opening`, about the start of what the model is shown.
+    """
+
+    kind = "described"
+    tables: dict[str, str]
+    opening: bool = False
 
 
 class Restored(Body):
