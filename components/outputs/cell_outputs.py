@@ -1,6 +1,8 @@
 """A cell's outputs: text, tables, charts, images, Markdown, HTML and errors."""
 
 import base64
+import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +14,7 @@ from services.store.blobs import Blobs
 from services.store.events import (
     PLOTLY_MIME,
     TABLE_MIME,
+    VEGA_LITE_MIME,
     WARNING,
     Cell,
     Display,
@@ -23,13 +26,14 @@ from services.store.events import (
 
 from ..widgets.text import plain, prose, show_error, typed
 from .chart import show_chart
-from .sandboxed_html import sandboxed_html
+from .sandboxed_html import sandboxed_html, sandboxed_vega_lite
 from .table import show_table
 
 SCREEN_CHARACTERS = 20_000
 MOST_SENTENCES = 50
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_RICH = (PLOTLY_MIME, TABLE_MIME, *_IMAGES, "image/svg+xml", "text/markdown", "text/html")
+_DOCUMENTS = ("text/markdown", "text/html", "text/latex", "application/json")
+_RICH = (PLOTLY_MIME, VEGA_LITE_MIME, TABLE_MIME, *_IMAGES, "image/svg+xml", *_DOCUMENTS)
 
 OnSelect = Callable[[Any], None]
 
@@ -65,10 +69,10 @@ def show_outputs(
                 _show_display(blobs, output, f"{key}-{position}", on_select, meanings)
 
 
-def show_text(text: str) -> None:
+def show_text(text: str, language: str | None = None) -> None:
     text = shorten(text.rstrip(), SCREEN_CHARACTERS)
     if text:
-        st.code(text, language=None, height=320 if text.count("\n") > 15 else "content")
+        st.code(text, language=language, height=320 if text.count("\n") > 15 else "content")
 
 
 def show_sentences(text: str) -> None:
@@ -131,6 +135,14 @@ def _show_value(mime: str, value: Any, key: str, alt: str, selectable: bool) -> 
         st.image(f"data:image/svg+xml;base64,{base64.b64encode(value.encode()).decode()}", alt=alt)
     elif mime == "text/markdown":
         prose(shorten(value, 5 * SCREEN_CHARACTERS))
+    elif mime == "text/latex":
+        # One formula alone is set on a line of its own, as in Jupyter.
+        prose(re.sub(r"\A\$([^$]+)\$\Z", r"$$\1$$", shorten(value, SCREEN_CHARACTERS).strip()))
+    elif mime == "application/json":
+        # Not `st.json`: the browser would round a whole number of more than 15 digits.
+        show_text(json.dumps(value, indent=2, ensure_ascii=False), "json")
+    elif mime == VEGA_LITE_MIME:
+        sandboxed_vega_lite(value, key=key, alt=alt)
     else:
         sandboxed_html(value, key=key)
     return None

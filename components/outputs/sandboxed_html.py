@@ -1,6 +1,11 @@
 """A cell's HTML in a frame that can run scripts, but reach neither the app nor the network."""
 
+import json
+from html import escape
+
 import streamlit as st
+
+from ..widgets.assets import ASSETS
 
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; "
@@ -20,8 +25,23 @@ export default function ({ data, parentElement }) {
     <script>
       new ResizeObserver(() => parent.postMessage(document.documentElement.offsetHeight, "*"))
         .observe(document.documentElement);
+      // A Styler's highlight sets only a background, on which the theme's own ink can be unreadable.
+      addEventListener("DOMContentLoaded", () => {
+        for (const cell of document.querySelectorAll("td, th")) {
+          const style = getComputedStyle(cell);
+          const [red, green, blue, alpha = 1] = style.backgroundColor.match(/[0-9.]+/g).map(Number);
+          if (alpha > 0.5 && style.color === "${colour}") {
+            cell.style.color = 0.3 * red + 0.59 * green + 0.11 * blue > 128 ? "black" : "white";
+          }
+        }
+      });
     </script>${data.html}`;
-  if (frame.srcdoc !== page) frame.srcdoc = page;
+  const show = (ending) => {
+    if (frame.srcdoc !== page + ending) frame.srcdoc = page + ending;
+  };
+  // The frame may load nothing, so a library of ours is fetched here and written into it.
+  if (!data.library) show("");
+  else fetch(data.library).then((reply) => reply.text()).then((code) => show(`<script>${code}</script>`));
   window.removeEventListener("message", frame.resize);
   frame.resize = (event) => {
     if (event.source === frame.contentWindow && Number.isFinite(event.data)) {
@@ -42,3 +62,13 @@ _component = st.components.v2.component("sandboxed_html", html=_FRAME, js=_SCRIP
 
 def sandboxed_html(html: str, *, key: str) -> None:
     _component(data={"html": html, "policy": _POLICY}, key=key)
+
+
+def sandboxed_vega_lite(spec: object, *, key: str, alt: str) -> None:
+    """Not `st.vega_lite_chart`: a chart can name addresses, elements and events of the page that draws it."""
+    quoted = json.dumps(spec, allow_nan=False).replace("<", "\\u003c")
+    html = (
+        f'<div id="chart" role="figure" aria-label="{escape(alt)}" style="width: 100%"></div>'
+        f'<script id="spec" type="application/json">{quoted}</script>'
+    )
+    _component(data={"html": html, "policy": _POLICY, "library": f"{ASSETS}/vega/vega.js"}, key=key)

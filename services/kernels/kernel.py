@@ -81,6 +81,9 @@ class Kernel:
         seconds = time.monotonic() - started
         if any(item.get("source") == "ask_exit" for item in reply.get("payload") or ()):
             self.close()
+        for item in reply.get("payload") or ():
+            if item.get("source") == "page":
+                outputs.take_help(item.get("data"))
         shown = outputs.snapshot()
         if not self.alive():
             return Execution(halted or "died", shown, seconds, kernel_lost=True)

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from ..store.events import Display, Failure, Output, Stream
+from .readable import readable_text
 from .transport import Message
 
 # Looser than the kernel's own (inside/limits.py), which can keep the end of a long text.
@@ -63,6 +64,11 @@ class Outputs:
             else:
                 self._display(kind, content)
 
+    def take_help(self, data: object) -> None:
+        """What `len?` gives, which comes with the reply and not as an output."""
+        if isinstance(data, dict):
+            self._display("display_data", {"data": {"text/plain": data.get("text/plain", "")}})
+
     def _clear(self) -> None:
         self._items, self._positions = [], {}
         self._text = self._bytes = 0
@@ -102,8 +108,8 @@ class Outputs:
         data = content.get("data")
         if not isinstance(data, dict):
             return
-        if "text/plain" in data:
-            data["text/plain"] = _plain(shorten(str(data["text/plain"]), 20_000))
+        if (text := readable_text(data)) or "text/plain" in data:
+            data["text/plain"] = _plain(shorten(text, 20_000))
         encoded = json.dumps(data, ensure_ascii=False).encode(errors="replace")
         if self._bytes + len(encoded) > MAX_DISPLAY_BYTES:
             self._cut = True

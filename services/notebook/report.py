@@ -19,7 +19,15 @@ from .verification import verification_of
 
 TABLE_ROWS = 100
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_RICH = (ev.PLOTLY_MIME, ev.TABLE_MIME, *_IMAGES, "image/svg+xml", "text/markdown", "text/html")
+_RICH = (
+    ev.PLOTLY_MIME,
+    ev.VEGA_LITE_MIME,
+    ev.TABLE_MIME,
+    *_IMAGES,
+    "image/svg+xml",
+    "text/markdown",
+    "text/html",
+)
 _FRAME_STYLE = "<style>body{font:14px system-ui,sans-serif}table{border-collapse:collapse}td,th{padding:2px 10px}</style>"
 _DRAW = """
 for (const chart of document.querySelectorAll(".chart")) {
@@ -80,7 +88,8 @@ def _output(blobs: Blobs, output: ev.Output) -> str:
     if isinstance(output, ev.Display) and (mime := next(filter(output.has, _RICH), None)):
         value = blobs.display_value(output, mime)
         try:
-            return _rich(mime, value, escape(output.text.partition("\n")[0][:200] or "Output of a cell"))
+            if mime != ev.VEGA_LITE_MIME:  # Its HTML needs scripts from outside, so it is given in words.
+                return _rich(mime, value, escape(output.text.partition("\n")[0][:200] or "Output of a cell"))
         except (KeyError, TypeError, ValueError, AttributeError, OSError):
             pass  # A cell can publish anything under any MIME type. Its text is the fallback.
     return f"<pre>{escape(output.text.rstrip())}</pre>"

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..store.blobs import Blobs
-from ..store.events import PLOTLY_MIME, TABLE_MIME, Display, Failure, Output, Stream
+from ..store.events import PLOTLY_MIME, TABLE_MIME, VEGA_LITE_MIME, Display, Failure, Output, Stream
 from ..wording import counted
 
 TOLERANCE = 1e-9
@@ -27,7 +27,16 @@ _DECIMAL = re.compile(r"(?<!\d)(\d+\.\d+)")
 _LONG = 12
 """A decimal of fewer characters has been rounded, or is no measurement at all: 2.10 is not 2.1."""
 _MARKUP = re.compile(r"<(style|script)\b.*?</\1>|<[^>]*>", re.DOTALL | re.IGNORECASE)
-_BEST_FIRST = (PLOTLY_MIME, TABLE_MIME, "image/png", "image/jpeg", "text/markdown", "text/html", "text/plain")
+_BEST_FIRST = (
+    PLOTLY_MIME,
+    VEGA_LITE_MIME,
+    TABLE_MIME,
+    "image/png",
+    "image/jpeg",
+    "text/markdown",
+    "text/html",
+    "text/plain",
+)
 
 
 def difference(blobs: Blobs, recorded: Sequence[Output], fresh: Sequence[Output]) -> str:
@@ -72,6 +81,8 @@ def _same_display(blobs: Blobs, before: Display, after: Display) -> bool:
     try:
         if mime == TABLE_MIME:
             return same_values(_table(old), _table(new))
+        if mime == VEGA_LITE_MIME:  # Its words, since it names its parts by a counter and its data by a hash.
+            return same_text(before.text, after.text) and same_values(_rows(old), _rows(new))
         if mime == PLOTLY_MIME:
             return same_values(_figure(old), _figure(new))
         if mime == "text/html":
@@ -86,6 +97,10 @@ def _table(encoded: dict[str, Any]) -> list[Any]:
 
     table = pq.read_table(io.BytesIO(base64.b64decode(encoded["parquet"])))
     return [encoded["rows"], encoded["columns"], table.column_names, table.to_pydict()]
+
+
+def _rows(spec: dict[str, Any]) -> list[Any]:
+    return list(spec.get("datasets", {}).values())
 
 
 def _figure(figure: dict[str, Any]) -> list[Any]:

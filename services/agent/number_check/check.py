@@ -17,7 +17,9 @@ from ..shown import outputs_text
 _PRINTED = re.compile(r"(?<![A-Za-z_\d])(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"(?<![\w.])\d+(?:[,.\u00a0\u202f']\d+)+|(?<![\w.])\d{1,3}(?: \d{3})+\b")
 _DURATION = re.compile(r"(\d+) days? \+?(\d\d):(\d\d):(\d\d)")
-_STAMP = re.compile(r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+)?|^\d+ {2,}(?=\S)|\b0x[0-9a-f]+", re.MULTILINE)
+_STAMP = re.compile(
+    r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+)?|^\d+(?: {2,}(?=\S)|\|)|\b0x[0-9a-f]+", re.MULTILINE
+)
 _SECONDS = (86_400, 3_600, 60, 1)
 
 Kind = Literal["output", "tool", "user", "code"]

@@ -38,18 +38,18 @@ def install() -> None:
     shell().displayhook.register_hook(_with_account)
     # Not the text formatter: loading the inline backend clears that one's entry for figures.
     shell().display_formatter.mimebundle_formatter.for_type_by_name(
-        "matplotlib.figure", "Figure", lambda figure: {"text/plain": _safely(_matplotlib, figure)}
+        "matplotlib.figure", "Figure", lambda figure: {"text/plain": safely(_matplotlib, figure)}
     )
 
 
 def _with_account(message: dict[str, Any]) -> dict[str, Any]:
     data = message["content"].get("data", {})
     if PLOTLY_MIME in data:
-        data["text/plain"] = _safely(_plotly, data[PLOTLY_MIME])
+        data["text/plain"] = safely(_plotly, data[PLOTLY_MIME])
     return message
 
 
-def _safely(describe: Any, figure: Any) -> str:
+def safely(describe: Any, figure: Any) -> str:
     try:
         return "\n".join(describe(figure))
     except Exception:  # A figure can hold anything, and an odd one must still be shown.
@@ -70,7 +70,7 @@ def _plotly(figure: dict[str, Any]) -> Iterator[str]:
             kind = "line" if "lines" in trace.get("mode", "lines") else "scatter"
         arrays = {name: _decode(trace[name]) for name in _ARRAYS if name in trace}
         raw = " (the values before they are binned or summarised)" * (kind in ("histogram", "box", "violin"))
-        yield _series(kind + raw, trace.get("name"), arrays)
+        yield series_text(kind + raw, trace.get("name"), arrays)
     if len(traces) > SERIES:
         yield f"... and {len(traces) - SERIES} more series"
     if frames := figure.get("frames"):
@@ -84,7 +84,7 @@ def _matplotlib(figure: Any) -> Iterator[str]:
         labels = f"x: {axes.get_xlabel() or '(no label)'}, y: {axes.get_ylabel() or '(no label)'}"
         yield f"panel {axes.get_title()!r}, {labels}"
         for line in axes.lines[:SERIES]:
-            yield _series("line", line.get_label(), {"x": line.get_xdata(), "y": line.get_ydata()})
+            yield series_text("line", line.get_label(), {"x": line.get_xdata(), "y": line.get_ydata()})
         for bars in [group for group in axes.containers if hasattr(group, "datavalues")][:SERIES]:
             across = bars.orientation == "horizontal"
             axis = axes.yaxis if across else axes.xaxis
@@ -94,13 +94,13 @@ def _matplotlib(figure: Any) -> Iterator[str]:
             }
             centres = [bar.get_center()[int(across)] for bar in bars]
             places = [ticks.get(round(centre, 6)) or _number(centre) for centre in centres]
-            yield _series("bars", bars.get_label(), {"at": places, "value": bars.datavalues})
+            yield series_text("bars", bars.get_label(), {"at": places, "value": bars.datavalues})
         for group in axes.collections[:SERIES]:
             if type(group).__name__ == "PathCollection":
                 points = np.asarray(group.get_offsets())
-                yield _series("scatter", group.get_label(), {"x": points[:, 0], "y": points[:, 1]})
+                yield series_text("scatter", group.get_label(), {"x": points[:, 0], "y": points[:, 1]})
         for grid in [*axes.images, *(item for item in axes.collections if type(item).__name__ == "QuadMesh")]:
-            yield _series("heatmap", None, {"z": np.asarray(grid.get_array())})
+            yield series_text("heatmap", None, {"z": np.asarray(grid.get_array())})
         if texts := [text.get_text() for text in axes.texts if text.get_text()]:
             yield f"  labels: {'; '.join(texts[:LISTED])}"
 
@@ -124,7 +124,7 @@ def _number(value: object) -> str:
     return re.sub(r"[T ]00:00:00(\.0+)?$", "", str(value)[:60])
 
 
-def _series(kind: str, name: str | None, arrays: dict[str, Any]) -> str:
+def series_text(kind: str, name: str | None, arrays: dict[str, Any]) -> str:
     label = f"- {kind}" + (f" {name!r}" if name and not name.startswith("_") else "")
     columns: dict[str, Any] = {
         key: pd.Series(

@@ -4,17 +4,32 @@ import os
 import sys
 from contextlib import suppress
 
-from . import charts, limits, own_modules, report, rows, shell, surroundings, tables
+from . import (
+    altair_charts,
+    charts,
+    inline_figures,
+    limits,
+    own_modules,
+    report,
+    rows,
+    shell,
+    surroundings,
+    table_text,
+    tables,
+)
 
 
 def prepare() -> None:
     os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
-    os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    os.environ["MPLBACKEND"] = inline_figures.INLINE
     if packages := os.environ.get("NOTEWRIGHT_PACKAGES"):
         sys.path.append(packages)  # Last, so that a session's install cannot replace pandas.
     work_in(os.getcwd())  # noqa: PTH109
     tables.install()
+    table_text.install()
     charts.install()
+    altair_charts.install()
+    inline_figures.install()
     limits.install()
     rows.install()
     shell().events.register("pre_run_cell", report.before_cell)

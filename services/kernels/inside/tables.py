@@ -15,6 +15,7 @@ TABLE_MIME = "application/vnd.notewright.table+json"
 MAX_ROWS = 10_000
 MAX_COLUMNS = 500
 MAX_VALUES = 200_000
+POLARS_TYPES = ("polars.dataframe.frame.DataFrame", "polars.series.series.Series")
 
 
 class _TableFormatter(BaseFormatter):
@@ -32,12 +33,32 @@ def install() -> None:
     formatter.for_type(
         pd.Series, lambda series: encode(series.to_frame("value" if series.name is None else series.name))
     )
+    for name in POLARS_TYPES:
+        formatter.for_type(name, _encode_polars)
+
+
+def from_polars(frame: Any) -> pd.DataFrame:
+    """On Arrow's types, since NumPy's would round whole numbers in a column that has gaps."""
+    converted: pd.DataFrame = frame.to_pandas(use_pyarrow_extension_array=True)
+    return converted
+
+
+def _encode_polars(value: Any) -> dict[str, Any] | None:
+    frame = value.to_frame() if hasattr(value, "to_frame") else value
+    try:
+        start = from_polars(frame[: _rows_kept(frame.width), :MAX_COLUMNS])
+        return encode(start) | {"rows": frame.height, "columns": frame.width}
+    except Exception:  # Arrow lacks some of Polars' types. Its own HTML is shown then.
+        return None
+
+
+def _rows_kept(width: int) -> int:
+    return min(MAX_ROWS, MAX_VALUES // max(min(width, MAX_COLUMNS), 1))
 
 
 def encode(frame: pd.DataFrame) -> dict[str, Any]:
     """The start of any frame as flat Parquet. An index that means something becomes its first columns."""
-    part = frame.iloc[:, :MAX_COLUMNS]
-    part = part.iloc[: min(MAX_ROWS, MAX_VALUES // max(part.shape[1], 1))]
+    part = frame.iloc[: _rows_kept(frame.shape[1]), :MAX_COLUMNS]
     columns: list[tuple[object, Any]] = []
     if not counts_rows(part.index):
         columns += [(name, part.index.get_level_values(level)) for level, name in enumerate(part.index.names)]

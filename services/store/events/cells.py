@@ -8,6 +8,7 @@ from .base import Body, Value
 from .rows import RowChange
 
 PLOTLY_MIME = "application/vnd.plotly.v1+json"
+VEGA_LITE_MIME = "application/vnd.vegalite.v6+json"
 TABLE_MIME = "application/vnd.notewright.table+json"
 """`{"parquet": base64, "rows": int, "columns": int}`: the start of a table, and its whole size."""
 WARNING = "Warning: "
