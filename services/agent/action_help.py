@@ -62,7 +62,11 @@ def _when(ask: asking.Ask | None) -> str:
     name, values = ask.when
     if len(values) > 4:
         return ""
-    return f"if {name.replace('.kind', '’s type')} is {' or '.join(map(json.dumps, values))}" if values else f"with {name}"
+    return (
+        f"if {name.replace('.kind', '’s type')} is {' or '.join(map(json.dumps, values))}"
+        if values
+        else f"with {name}"
+    )
 
 
 def _default(field: FieldInfo, ask: asking.Ask | None) -> str:

@@ -87,11 +87,11 @@ def _unloaded(line: ev.Line) -> Iterator[bool]:
             yield any(len((body.recipe or {}).get(parts, ())) > 1 for parts in ("tables", "members"))
 
 
-def found(session: Session, query: str, stop: threading.Event) -> Working[str]:
-    """Inside a job: what `find_data` answers."""
+def found(session: Session, query: str, stop: threading.Event, only: list[str] | None = None) -> Working[str]:
+    """Inside a job: what `find_data` answers. `only` names the databases to search, if not all on offer."""
     files = bool(ev.last_of(session.log.line, ev.FileAdded))
     databases = databases_of(session)
-    names, parts = _offered(databases), []
+    names, parts = _offered(databases) if only is None else only, []
     share = FOUND_CHARACTERS // (len(names) + files or 1)
     if files and (offers := (yield from complete(session, stop)).search(query)):
         parts.append(offers_text(offers, share))

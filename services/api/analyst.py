@@ -124,7 +124,8 @@ class ConversationalAgent(ChatMemory, StepMethods):
             desk = hub.desk()
             session = desk.new_session() if self._session_id is None else desk.session(self._session_id)
             hub.pool.warm_up(1)
-            runtime.warm_up()
+            if self.config.model:
+                runtime.warm_up()
             if ev.last_of(session.log.line, ev.Cell) and not session.busy_elsewhere:
                 list(session.run(session.wake))
         except BaseException:

@@ -41,8 +41,13 @@ def upload_of(path: str, stream: IO[bytes]) -> Upload:
     return Upload(path.replace("\\", "/").lstrip("/").removeprefix("./"), stream.seek(0, 2), rewound)
 
 
-def uploads_in(folder: Path, settings: Settings) -> list[Upload]:
-    """Its files, by their paths within it. Links are followed once, and the workspace is never entered."""
+def uploads_in(
+    folder: Path, settings: Settings, allowed: Callable[[Path], bool] = lambda _: True
+) -> list[Upload]:
+    """Its files, by their paths within it. Links are followed once, and the workspace is never entered.
+
+    A file or a folder that is not `allowed` is passed over.
+    """
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} could not be opened: {error.strerror}.")
@@ -53,9 +58,11 @@ def uploads_in(folder: Path, settings: Settings) -> list[Upload]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not is_junk(f"{name}/"))
+        folders[:] = sorted(
+            name for name in folders if not is_junk(f"{name}/") and allowed(Path(directory, name))
+        )
         for path in (Path(directory, name) for name in sorted(names) if not is_junk(name)):
-            if path.is_file():
+            if allowed(path) and path.is_file():
                 found.append(
                     Upload(path.relative_to(folder).as_posix(), path.stat().st_size, partial(_open, path))
                 )

@@ -27,7 +27,9 @@ Counter = Callable[..., Change | None]
 """Takes the name of what the cell called, the result, and then the call's own arguments."""
 _PANDAS = str(Path(pd.__file__).parent)
 _GROUPINGS = ("groupby", "pivot_table", "crosstab", "value_counts")
-_PLACEHOLDERS = frozenset(["", "-", "--", "–", "—", ".", "..", "...", "?", "na", "n/a", "nan", "none", "null"])
+_PLACEHOLDERS = frozenset(
+    ["", "-", "--", "–", "—", ".", "..", "...", "?", "na", "n/a", "nan", "none", "null"]
+)
 
 
 class _Cell:
@@ -189,7 +191,9 @@ def _grouped(how: str, _: None, groups: Any, /, *__: Any, **___: Any) -> Change 
     grouper, rows = groups._grouper, len(groups.obj)
     ids = grouper.ids
     lost = int(np.count_nonzero(ids < 0)) if ids.min(initial=0) < 0 else 0
-    keys = [one for one in grouper.groupings if not lost or len(grouper.groupings) == 1 or one.codes.min() < 0]
+    keys = [
+        one for one in grouper.groupings if not lost or len(grouper.groupings) == 1 or one.codes.min() < 0
+    ]
     return _by(how, [one.name for one in keys], rows, lost)
 
 
@@ -199,7 +203,9 @@ def _resampled(how: str, _: None, periods: Any, /, *__: Any, **___: Any) -> Chan
     return _by(how, [periods.ax.name], len(periods.ax), int(periods.ax.isna().sum()))
 
 
-def _counted(how: str, _: Any, values: pd.Series, normalize: bool = False, *__: Any, **options: Any) -> Change:
+def _counted(
+    how: str, _: Any, values: pd.Series, normalize: bool = False, *__: Any, **options: Any
+) -> Change:
     lost = int(values.isna().sum()) if options.get("dropna", True) else 0
     return _by("shares" if normalize else how, [values.name], len(values), lost)
 
@@ -209,7 +215,9 @@ def _by(how: str, keys: list[object], rows: int, lost: int) -> Change:
     return {"kind": "group", "how": how, "before": rows, "after": rows - lost, "lost": lost, "columns": names}
 
 
-def _mapped(how: str, result: Any, values: pd.Series, mapping: Any = None, *_: Any, **__: Any) -> Change | None:
+def _mapped(
+    how: str, result: Any, values: pd.Series, mapping: Any = None, *_: Any, **__: Any
+) -> Change | None:
     """A function that returns nothing means to."""
     return _converted(how, how, result, values) if isinstance(mapping, Mapping | pd.Series) else None
 

@@ -30,7 +30,9 @@ def _spread(whole: pd.Series, part: pd.Series) -> dict[str, Any] | None:
         if counts.empty:
             return found
         held = counts.index if exact else hashable(whole)
-        held = held.astype(held.dtype.categories.dtype) if isinstance(held.dtype, pd.CategoricalDtype) else held
+        held = (
+            held.astype(held.dtype.categories.dtype) if isinstance(held.dtype, pd.CategoricalDtype) else held
+        )
         with suppress(TypeError):
             found |= {"low": _text(held.min()), "high": _text(held.max())}
         common = counts.nlargest(COMMON)
