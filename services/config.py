@@ -42,6 +42,7 @@ class Settings(BaseModel):
     model: str | None = None
     tool_mode: Literal["auto", "native", "text"] = "auto"
     mcp_config: Path | None = None
+    row_calls_at_once: int = Field(4, ge=1, le=64)
 
     sandbox: Literal["auto", "off"] = "auto"
     gateway_url: str | None = Field(None, repr=False)

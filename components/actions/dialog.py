@@ -10,11 +10,13 @@ import streamlit as st
 
 from services.data import clicking
 from services.data.actions import Action, Scope, Table, TableAction, Written, action_from
+from services.data.actions.ask_model import AskModel
 from services.data.actions.charts import Chart
 from services.data.actions.rows import Filter
 from services.data.form_defaults import draft
 from services.data.inspection import State
 from services.errors import NotewrightError
+from services.every_row.survey import AT_THE_END, Place
 from services.session.meanings import said_in
 from services.session.session import Session
 from services.store.events import WARNING
@@ -28,6 +30,7 @@ from ..shell.context import show_started, start
 from ..shell.open_dialog import lasting_dialog
 from ..widgets.text import plain, show_error
 from .fields import Form
+from .model_form import choose_model, has_model, trial_and_run, with_last_question
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,12 @@ class Placement:
     """Where in the list of steps a form's action goes, if not at the end."""
 
     state: Callable[[], State]
-    submit: Callable[[Action], bool]
+    submit: Callable[[Action], bool] | None
     caption: str
     result_name: Callable[[Action], str] = lambda _: ""
     """For an automatic name, where the later steps have a say in it."""
+    place: Place = AT_THE_END
+    """For a step that asks a model, which has calls to make before it can be submitted."""
 
 
 def run(session: Session, action: Action) -> bool:
@@ -69,9 +74,12 @@ def action_form(
         show_error(error)
         return
     scope = clicking.scope(state)
+    if kind is AskModel:
+        _model_form(session, state, scope, values, key, placement)
+        return
     if placement:
         st.caption(placement.caption)
-    submit = placement.submit if placement else partial(run, session)
+    submit = (placement and placement.submit) or partial(run, session)
     if issubclass(kind, Chart):
         chart_editor(state, kind, values, key, submit=submit, ask_filter=partial(_ask_filter, state, scope))
         return
@@ -107,6 +115,34 @@ def action_form(
         show_notes(note for note in cell.notes if not note.startswith(WARNING))
         with st.expander("Code", expanded=True, type="compact"):
             st.code(cell.code, language="python", wrap_lines=True)
+
+
+def _model_form(
+    session: Session,
+    state: State,
+    scope: Scope,
+    values: Mapping[str, Any],
+    key: str,
+    placement: Placement | None,
+) -> None:
+    if not placement:
+        values = st.session_state.setdefault(f"{key}-start", with_last_question(session, values))
+    if not has_model(str(values.get("model", ""))):
+        return
+    left, right = st.columns([2, 3], gap="large")
+    try:
+        with left:
+            action, wanting = _ask(state, scope, AskModel, values, key, placement)
+            model = choose_model(session, str(values.get("model", "")), key)
+    except NotewrightError as error:
+        right.warning(plain(error), icon=":material/warning:")
+        return
+    with right:
+        if isinstance(action, AskModel):
+            place = placement.place if placement else AT_THE_END
+            trial_and_run(session, action.model_copy(update={"model": model}), place, key)
+        else:
+            st.info(plain(wanting), icon=":material/info:")
 
 
 def _ask(

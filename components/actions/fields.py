@@ -15,7 +15,9 @@ from services.data.actions.fields import (
     AskColumns,
     AskFlag,
     AskGroup,
+    AskLines,
     AskNumber,
+    AskParagraph,
     AskPeriod,
     AskRows,
     AskStatistic,
@@ -99,6 +101,13 @@ class Form:
                 return _choice(ask, first, key, values.get("column" + _KIND), self.wanting)
             case AskText():
                 return self._text(ask, first or "", key)
+            case AskParagraph():
+                return st.text_area(ask.label, first or "", key=key, placeholder=ask.placeholder)
+            case AskLines():
+                lines = st.text_area(ask.label, "\n".join(first or ()), key=key).splitlines()
+                if not any(map(str.strip, lines)):
+                    self.wanting.append(f"Fill in “{ask.label}”.")
+                return [line.strip() for line in lines if line.strip()]
             case AskNumber():
                 return _number(ask, first, key)
             case AskFlag():

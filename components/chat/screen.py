@@ -12,6 +12,7 @@ from services.session.steps import waiting_of
 from services.session.work import Work
 from services.store import events as ev
 
+from ..actions.model_offer import model_offers
 from ..actions.suggestions import starts
 from ..data.panel import PANEL, data_panel, panel_is_outdated
 from ..outputs.live import (
@@ -85,6 +86,7 @@ class ChatScreen:
         if not sight.busy:
             show_work_error(session)
             show_waiting(session)
+            model_offers(session)
             last = next((one.body for one in reversed(line) if not isinstance(one.body, ev.Changed)), None)
             if waiting := turn_of(line).waiting:
                 approval_card(session, waiting)

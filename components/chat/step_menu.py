@@ -9,6 +9,7 @@ import streamlit as st
 from services.data import clicking
 from services.data.actions import ACTIONS, Action
 from services.data.loading import is_load
+from services.every_row.survey import Place
 from services.replay import changes
 from services.replay.recipes import action_behind
 from services.replay.rewriting import items_of
@@ -126,6 +127,7 @@ def _reopen(session: Session, step: str, action: Action) -> None:
         partial(changes.state_at, session, step),
         partial(change, session, changes.edit_action, step),
         f"The preview uses the tables as they were before this step. {LATER_STEPS}",
+        place=Place(edits=step),
     )
     open_form(session, type(action), action.model_dump(mode="json"), placement)
 
@@ -166,6 +168,7 @@ def _insert_action_dialog(session: Session, after: str) -> None:
             partial(change, session, changes.insert_action, after),
             f"The preview uses the tables as they are at that point. {LATER_STEPS}",
             partial(changes.unused_result_name, session),
+            Place(follows=after),
         )
         action_form(session, ACTIONS[key], {"table": table}, f"insert-{after}-{key}", placement)
 

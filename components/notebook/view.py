@@ -11,6 +11,7 @@ from services.session.steps import absent_cells, steps_of
 from services.store import events as ev
 from services.wording import counted
 
+from ..actions.model_offer import model_offers
 from ..chat.notices import show_restored
 from ..chat.step_actions import earlier_versions, undo_button
 from ..chat.waiting_steps import show_waiting
@@ -52,6 +53,7 @@ def show_notebook(session: Session, sight: Sight) -> None:
             )
         if idle:
             waiting_notice(log)
+            model_offers(session)
 
     checks = {check.cell: check for check in verified.body.checks} if verified else {}
     review = Review(session, numbers, checks, missed(log), idle)

@@ -12,6 +12,7 @@ from services.session.session import Session
 from services.store import events as ev
 from services.wording import counted
 
+from ..actions.model_offer import model_offers
 from ..notebook.view import start_verifying
 from ..outputs.live import show_work_error
 from ..shell.context import desk, show_problems, switch_to, telling
@@ -176,6 +177,7 @@ def _notices(session: Session, report: str, editions: list[Edition], *, busy: bo
         ):
             show_changes(this.changes)
     if not busy:
+        model_offers(session)
         show_proposals(session)
 
 

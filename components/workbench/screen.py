@@ -11,6 +11,7 @@ from services.store import events as ev
 
 from ..actions.dialog import open_form
 from ..actions.findings import open_findings
+from ..actions.model_offer import model_offers
 from ..chat.notices import show_restored
 from ..chat.session_header import add_data_dialog
 from ..chat.step_actions import earlier_versions, undo_button
@@ -112,6 +113,7 @@ def _notices(session: Session, sight: Sight, shown: Open) -> None:
         if (notice := ev.last_of(session.line, ev.Restored)) and absent_cells(session.log):
             show_restored(session, notice, idle=True)
         show_waiting(session)
+        model_offers(session)
     if shown.past and shown.step and shown.table:
         with st.container(horizontal=True, vertical_alignment="center", key="workbench-past"):
             number = shown.steps.index(shown.step) + 1

@@ -17,7 +17,7 @@ _WORDS = {"string": "text", "integer": "a whole number", "number": "a number", "
 def actions_outline() -> str:
     groups: dict[str, list[str]] = {}
     for key, kind in ACTIONS.items():
-        if kind.group != "Selection":
+        if kind.group != "Selection" and key != "ask_model":  # Only a person may pay for that.
             groups.setdefault(kind.group, []).append(f"{key} ({kind.name})")
     return "\n".join(f"{group}: {', '.join(keys)}" for group, keys in groups.items())
 

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .collectors import CollectorData as CollectorData
     from .collectors import ShareGPTDataCollector as ShareGPTDataCollector
     from .conversable import ConversableAgent as ConversableAgent
+    from .every_row import Trial as Trial
     from .llm_config import LLMConfig as LLMConfig
     from .steps import Step as Step
 
@@ -51,6 +52,7 @@ _MODULES = {
     ".chats": ("a_initiate_chats", "initiate_chats"),
     ".collectors": ("AlpacaDataCollector", "BaseDataCollector", "CollectorData", "ShareGPTDataCollector"),
     ".conversable": ("ConversableAgent",),
+    ".every_row": ("Trial",),
     ".llm_config": ("LLMConfig",),
     ".steps": ("Step",),
 }

@@ -34,9 +34,9 @@ from ..store.log import Log
 from ..store.usage import Usage, usage_of
 from .artifacts import artifact_paths
 from .chat_memory import ChatMemory
+from .every_row import EveryRowMethods
 from .mentions import mentioned_files
 from .report import Report
-from .steps import StepMethods
 
 HOW_TO_ANSWER = 'Reply "/approve", "/reject", or with your feedback.'
 
@@ -93,7 +93,7 @@ class TurnFailedError(NotewrightError):
         self.fault = fault
 
 
-class ConversationalAgent(ChatMemory, StepMethods):
+class ConversationalAgent(ChatMemory, EveryRowMethods):
     """An analyst with a session of its own. It starts on first use, if `start` was not called."""
 
     def __init__(self, config: ConversationalAgentConfig | None = None, name: str = "analyst") -> None:

@@ -99,6 +99,9 @@ def chain_from(log: Log, *, ask_again: bool = False) -> Chain:
                     load=False,
                 )
             )
+    for path in dict.fromkeys(one.body.answers.path for one in cells if one.body.answers and one.seq in code):
+        free, label = variable_name("answers", [one.name for one in inputs]), f"The session's file {path}"
+        inputs.append(Input(name=free, kind="file", label=label, file_name=path, load=False))
     return Chain(name=log.row.title or "Untitled chain", inputs=tuple(inputs), steps=tuple(steps))
 
 

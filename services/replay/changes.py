@@ -68,13 +68,24 @@ def edit_code(session: Session, step: str, code: str, stop: threading.Event, *, 
 
 
 def edit_action(
-    session: Session, step: str, action: Action, stop: threading.Event, *, ask: bool = False
+    session: Session,
+    step: str,
+    action: Action,
+    stop: threading.Event,
+    *,
+    ask: bool = False,
+    answers: ev.StoredFile | None = None,
 ) -> Done:
-    """Raises `InputError`, and changes nothing, if the action does not fit the tables as they were there."""
-    old = action_behind(find(items_of(session.log), step)[1].body)
+    """Raises `InputError`, and changes nothing, if the action does not fit the tables as they were there.
+
+    A step that reads a model's answers keeps them, unless it is given others.
+    """
+    cell = find(items_of(session.log), step)[1].body
+    old = action_behind(cell)
     # Later steps know the result by its name, so an automatic name is not made up again.
     name = getattr(old, "result", "") if isinstance(action, TableAction) and action.usual_name() else ""
-    return _edit(session, step, {"recipe": action.recipe(name), "origin": "click"}, stop, ask)
+    new = {"recipe": action.recipe(name), "origin": "click", "answers": answers or cell.answers}
+    return _edit(session, step, new, stop, ask)
 
 
 def edit_reading(
@@ -108,10 +119,16 @@ def insert_code(session: Session, after: str, code: str, stop: threading.Event, 
 
 
 def insert_action(
-    session: Session, after: str, action: Action, stop: threading.Event, *, ask: bool = False
+    session: Session,
+    after: str,
+    action: Action,
+    stop: threading.Event,
+    *,
+    ask: bool = False,
+    answers: ev.StoredFile | None = None,
 ) -> Done:
     recipe = action.recipe(unused_result_name(session, action))
-    cell = ev.Cell(code="", origin="click", status="ok", title=action.name, recipe=recipe)
+    cell = ev.Cell(code="", origin="click", status="ok", title=action.name, recipe=recipe, answers=answers)
     return _insert(session, after, cell, stop, ask)
 
 
@@ -131,7 +148,7 @@ def duplicate(session: Session, step: str, stop: threading.Event, *, ask: bool =
     if action := action_behind(cell):
         if isinstance(action, TableAction) and action.result != action.table and action.usual_name():
             action = action.model_copy(update={"result": ""})
-        return insert_action(session, step, action, stop, ask=ask)
+        return insert_action(session, step, action, stop, ask=ask, answers=cell.answers)
     origin = "typed" if cell.call_id and cell.origin != "load" else cell.origin
     copy = ev.Cell(
         code=cell.code,
@@ -141,6 +158,7 @@ def duplicate(session: Session, step: str, stop: threading.Event, *, ask: bool =
         notes=cell.notes,
         recipe=cell.recipe,
         query=cell.query,
+        answers=cell.answers,
     )
     return _insert(session, step, copy, stop, ask)
 

@@ -163,6 +163,7 @@ def _unrun(event: CellEvent, cell: ev.Cell) -> ev.Cell:
         notes=cell.notes,
         recipe=cell.recipe,
         query=cell.query,
+        answers=cell.answers,
         step=step_id(event),
     )
 

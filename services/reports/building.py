@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
 
+from ..data.actions.ask_model import AskModel
 from ..data.actions.rows import Filter
 from ..errors import InputError, StorageError
 from ..notebook.verification import verification_of
@@ -77,7 +78,12 @@ def _built(log: Log, zone: str | None, variant: Variant | None) -> Document:
         cautions=tuple(
             dict.fromkeys(one for event in needed for one in event.body.warnings if one not in said)
         ),
-        sources=(*_sources(log, zone), *_queries(needed, zone), *_filtering(layout, needed)),
+        sources=(
+            *_sources(log, zone),
+            *_queries(needed, zone),
+            *_models(needed),
+            *_filtering(layout, needed),
+        ),
         verification=_verification(log, needed, zone, chosen=variant is not None),
         code=tuple((title_of(log, event), event.body.code) for event in needed if layout.shows_code),
         halted=f"{counted(held, 'step')} {'has' if held == 1 else 'have'} not run since an earlier one was changed."
@@ -259,6 +265,14 @@ def _queries(needed: list[CellEvent], zone: str | None) -> list[str]:
     return list(
         dict.fromkeys(f"the database {one.source}, queried on {_day(one.at, zone)}" for one in queries)
     )
+
+
+def _models(needed: list[CellEvent]) -> list[str]:
+    actions = (action_behind(event.body) for event in needed if event.body.answers)
+    said = (
+        f"the model {one.model}, asked about {one.column}" for one in actions if isinstance(one, AskModel)
+    )
+    return list(dict.fromkeys(said))
 
 
 def _filtering(layout: ev.Layout, needed: list[CellEvent]) -> list[str]:

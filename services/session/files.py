@@ -21,20 +21,25 @@ _TOO_LARGE = "too large"
 
 
 def inputs_on(line: ev.Line) -> Iterator[ev.StoredFile]:
-    """The files that were added, and the results of queries."""
+    """The files that were added, and the stored results that cells read."""
     for event in line:
         if isinstance(body := event.body, ev.FileAdded):
             yield from body.contents
-        elif isinstance(body, ev.Cell) and body.query:
-            yield body.query
+        elif isinstance(body, ev.Cell):
+            yield from _results_of(body)
+
+
+def _results_of(cell: ev.Cell) -> list[ev.StoredFile]:
+    """What the host fetched for it, from a database or a model."""
+    return [file for file in (cell.query, cell.answers) if file]
 
 
 def put_result(blobs: Blobs, folder: Folder, cell: ev.Cell) -> None:
-    """Before a query's cell runs."""
-    if cell.query:
+    """Before a cell runs that reads a stored result."""
+    for file in _results_of(cell):
         settle(folder.path)
-        with disk_errors(), blobs.path(cell.query.blob).open("rb") as source:
-            folder.write(cell.query.path, source)
+        with disk_errors(), blobs.path(file.blob).open("rb") as source:
+            folder.write(file.path, source)
 
 
 def put_back(
@@ -84,7 +89,7 @@ def _written(body: ev.Body) -> Iterator[tuple[str, str | None]]:
         case ev.FileAdded():
             yield from ((file.path, file.blob) for file in body.contents)
         case ev.Cell():
-            yield from [(body.query.path, body.query.blob)] if body.query else ()
+            yield from ((file.path, file.blob) for file in _results_of(body))
             yield from ((path, None) for path in body.deleted)
             yield from ((file.path, file.blob or _TOO_LARGE) for file in body.files)
         case ev.Changed(attempt=ev.Cell() as cell):

@@ -102,6 +102,16 @@ class AskText(Ask):
 
 
 @dataclass(frozen=True, eq=False)
+class AskParagraph(Ask):
+    placeholder: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class AskLines(Ask):
+    """A list of short texts, typed one to a line."""
+
+
+@dataclass(frozen=True, eq=False)
 class AskNumber(Ask):
     low: float | None = None
     high: float | None = None

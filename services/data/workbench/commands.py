@@ -17,6 +17,7 @@ LABELS = {
     "recode": "Recode values",
     "clean_text": "Clean text",
     "split_text": "Split",
+    "ask_model": "Ask a model",
     "date_parts": "Date parts",
     "bins": "Bins",
     "group": "Group by this",

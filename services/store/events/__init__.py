@@ -4,6 +4,7 @@ from .base import *  # noqa: F403
 from .cells import *  # noqa: F403
 from .chains import *  # noqa: F403
 from .conversation import *  # noqa: F403
+from .every_row import *  # noqa: F403
 from .notebook import *  # noqa: F403
 from .reports import *  # noqa: F403
 from .review import *  # noqa: F403

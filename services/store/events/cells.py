@@ -257,6 +257,8 @@ class Cell(Body):
     recipe: dict[str, Any] | None = None
     """The typed data that a click's or a load's code was written from."""
     query: Query | None = None
+    answers: StoredFile | None = None
+    """A model's answers, as the Parquet file that the cell reads."""
     call_id: str | None = None
     """The tool call that it answers."""
     replay_of: int | None = None

@@ -51,7 +51,9 @@ def labelled(widgets, label):
     return [widget for widget in widgets if widget.label == label]
 
 
-@pytest.mark.parametrize("key", [key for key, kind in ACTIONS.items() if kind.group != "Selection"])
+@pytest.mark.parametrize(
+    "key", [key for key, kind in ACTIONS.items() if kind.group != "Selection" and key != "ask_model"]
+)
 def test_a_form_opens_with_a_preview_or_says_what_it_needs(session, key):
     app = form(session, key)
     about_the_data = ("is incomplete", "naive guess")

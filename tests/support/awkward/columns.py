@@ -1,9 +1,12 @@
 """Independent checks of actions on columns, joins, tests and models."""
 
 import statistics
+from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from services.data.actions.ask_model import AskModel
 
 from .case import ROWS, last, listed
 
@@ -33,6 +36,19 @@ def check_bins(c, do):
     assert last(do(column=c.m, how="edges", edges="2").table) == [
         "under 2" if m < 2 else "2 and over" for m in c.ms
     ]
+
+
+def check_ask_model(c, do):
+    labels, new = ("yes", c.words[0] + "!"), c.words[1] + " label"
+    action = AskModel(table="df", column=c.t, labels=labels, into=new).reading("0" * 10)
+    Path("answers").mkdir(exist_ok=True)
+    stored = {"text": c.words[:2], "answer": labels, "outcome": "answered"}
+    pd.DataFrame(stored).to_parquet(action.answers)
+    outcome = do(column=c.t, labels=labels, into=new, answers=action.answers)
+    assert listed(outcome.table[new]) == list(map(dict(zip(c.words, labels, strict=False)).get, c.ts))
+    gaps = c.ts.count(c.words[2]) * bool(c.words[2].strip())
+    assert outcome.printed.endswith(f"there: {gaps} not asked yet.\n") if gaps else not outcome.printed
+    assert outcome.printed.count("\n") <= 1
 
 
 def check_clean_text(c, do):
