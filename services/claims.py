@@ -59,6 +59,19 @@ class Claim:
     """Any output within one of these supports it. Signs are ignored: "fell 3%" states -0.03."""
     written: tuple[float, ...]
     """What the digits say, with no rounding or unit."""
+    factors: tuple[float, ...] = ()
+    """For each range, what turns a value in it into whole units, or into points of a percentage."""
+    unit: str = ""
+    """`%`, `points`, a currency's sign, or nothing."""
+
+    @property
+    def is_percent(self) -> bool:
+        return self.unit in ("%", "points")
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """The ranges that are in whole units, or in points of a percentage."""
+        return [span for span, factor in zip(self.ranges, self.factors, strict=True) if factor == 1]
 
 
 def readings(digits: str) -> list[tuple[float, int]]:
@@ -84,15 +97,25 @@ def claims_in(text: str) -> Iterator[Claim]:
         bare = digits.isdigit() and not (_has_unit(unit) or figure["currency"] or figure["exponent"])
         if bare and (len(digits) > 30 or int(digits) <= SMALL or 1900 <= int(digits) <= 2100):
             continue
-        if ranges := tuple(_ranges(figure, unit, masked[max(figure.start() - 20, 0) : figure.start()])):
-            yield Claim(figure[0], figure.start(), ranges, tuple(value for value, _ in readings(digits)))
+        if found := list(_ranges(figure, unit, masked[max(figure.start() - 20, 0) : figure.start()])):
+            ranges, factors = zip(*found, strict=True)
+            written = tuple(value for value, _ in readings(digits))
+            yield Claim(figure[0], figure.start(), ranges, written, factors, _unit(figure, unit))
+
+
+def _unit(figure: re.Match[str], unit: re.Match[str]) -> str:
+    if percent := unit["percent"]:
+        return "%" if percent.endswith(("%", "cent")) else "points"
+    return (figure["currency"] or "").strip()
 
 
 def _has_unit(figure: re.Match[str]) -> bool:
     return bool(figure["percent"] or figure["scale"] or figure["letter"])
 
 
-def _ranges(figure: re.Match[str], unit: re.Match[str], before: str) -> Iterator[tuple[float, float]]:
+def _ranges(
+    figure: re.Match[str], unit: re.Match[str], before: str
+) -> Iterator[tuple[tuple[float, float], float]]:
     scale = _SCALES.get(unit["scale"] or unit["letter"] or "")
     # A column may already be in percent or in millions, so the digits as written count too.
     factors = [1, 0.01] if unit["percent"] else [1, scale] if scale else [1]
@@ -110,4 +133,5 @@ def _ranges(figure: re.Match[str], unit: re.Match[str], before: str) -> Iterator
                 step = max(min(10.0 ** (len(str(int(value))) - len(significant)), value / 5), 1)
         low, high = value - step * (1 if below else 0.5), value + step * (1 if above else 0.5)
         for factor in factors:
-            yield low * factor * power * (1 - 1e-9), high * factor * power * (1 + 1e-9)
+            span = low * factor * power * (1 - 1e-9), high * factor * power * (1 + 1e-9)
+            yield span, (scale or 1) / factor

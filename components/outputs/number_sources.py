@@ -14,16 +14,24 @@ _ELSEWHERE = {"user": "your own words", "tool": "a tool's result"}
 
 
 def checked_figures(log: Log, turn: Turn, notes: str) -> None:
-    figures = list({figure.text: figure for figure in check_answer(log, turn, notes)}.values())
+    figures = list(
+        {(one.text, one.kind, one.working): one for one in check_answer(log, turn, notes)}.values()
+    )
     if unfound := [figure.text for figure in figures if figure.kind is None]:
         st.caption(
             f":material/search_off: Not found in any output: {plain(', '.join(unfound))}",
             help="The model may have worked these out in its head. Ask it to compute them.",
             width="content",
         )
+    if worked := [f"{figure.text} = {figure.working}" for figure in figures if figure.working]:
+        st.caption(
+            f":material/calculate: Worked out: {plain('; '.join(worked))}",
+            help="No cell computed these. The app checked the arithmetic, on the outputs' unrounded values.",
+            width="content",
+        )
     sources: dict[tuple[str, int | None], list[Checked]] = {}
     for figure in figures:
-        if figure.kind:
+        if figure.kind and not figure.working:
             sources.setdefault((figure.kind, figure.seq), []).append(figure)
     if not sources:
         return

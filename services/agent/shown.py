@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..kernels.outputs import shorten
 from ..kernels.readable import readable_text
@@ -42,7 +42,7 @@ def output_text(output: Output) -> str:
             return output.text
 
 
-def _collapsed(lines: list[tuple[str, str]]) -> Iterable[str]:
+def _collapsed(lines: Sequence[tuple[str, str]]) -> Iterable[str]:
     """Each line comes with its stream's name. What a cell printed is never merged: equal lines can be results."""
     bars = {
         at: found["name"].strip()

@@ -13,6 +13,8 @@ from ...store import events as ev
 from ...store.log import Log
 from ..progress import Turn
 from ..shown import outputs_text
+from .arithmetic import Operand, working_for
+from .wording import Wording
 
 _PRINTED = re.compile(r"(?<![A-Za-z_\d])(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"(?<![\w.])\d+(?:[,.\u00a0\u202f']\d+)+|(?<![\w.])\d{1,3}(?: \d{3})+\b")
@@ -20,9 +22,10 @@ _DURATION = re.compile(r"(\d+) days? \+?(\d\d):(\d\d):(\d\d)")
 _STAMP = re.compile(
     r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+)?|^\d+(?: {2,}(?=\S)|\|)|\b0x[0-9a-f]+", re.MULTILINE
 )
+_NEGATIVE = re.compile(r"(?<![\w%)])[-−][$€£]?(\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 _SECONDS = (86_400, 3_600, 60, 1)
 
-Kind = Literal["output", "tool", "user", "code"]
+Kind = Literal["output", "tool", "user", "code", "worked"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Source:
     """Sorted, and without signs."""
     exact: bool = False
     """Raw rows support a value that is quoted from them. A rounded figure would match one by chance."""
+    negative: frozenset[float] = frozenset()
+    """Those of the numbers that it has with a minus sign."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Checked:
     kind: Kind | None
     """None when it was found nowhere. `code` is a threshold or other setting that a cell was written with."""
     seq: int | None = None
+    working: str = ""
+    """For a figure that is `worked` out from two others of the answer, such as `1,200 − 950`."""
 
 
 _sources: WeakKeyDictionary[Log, dict[int, list[Source]]] = WeakKeyDictionary()
@@ -61,7 +68,8 @@ def source_of(kind: Kind, text: str, seq: int | None = None) -> Source:
         numbers |= {seconds / size for size in _SECONDS}
     if kind in ("user", "tool"):
         numbers |= {(low + high) / 2 for claim in claims_in(text) for low, high in claim.ranges}
-    return Source(kind, seq, sorted(numbers))
+    negative = frozenset(float(found.replace(",", "")) for found in _NEGATIVE.findall(text))
+    return Source(kind, seq, sorted(numbers), negative=negative)
 
 
 def check_text(answer: str, sources: Iterable[Source]) -> list[Checked]:
@@ -76,10 +84,14 @@ def check_text(answer: str, sources: Iterable[Source]) -> list[Checked]:
                 found[claim] = source
         if len(found) == len(claims) and all(source.kind != "code" for source in found.values()):
             break
+    workings: dict[Claim, str] = {}
+    if len(found) < len(claims):
+        traced = ((claim, source) for claim, source in found.items() if source.kind != "code")
+        workings = _workings(answer, frozenset(found), tuple(_value(*pair) for pair in traced))
     return [
         Checked(c.text, c.start, found[c].kind, found[c].seq)
         if c in found
-        else Checked(c.text, c.start, None)
+        else Checked(c.text, c.start, "worked" if workings[c] else None, working=workings[c])
         for c in claims
     ]
 
@@ -107,6 +119,16 @@ def _claims(answer: str) -> tuple[Claim, ...]:
     return tuple(claims_in(answer))
 
 
+@functools.lru_cache(256)
+def _workings(answer: str, found: frozenset[Claim], traced: tuple[Operand, ...]) -> dict[Claim, str]:
+    wording = Wording(answer)
+    operands = [
+        replace(one, value=sign * abs(one.value)) if (sign := wording.sign(one.claim)) else one
+        for one in traced
+    ]
+    return {claim: working_for(claim, operands, wording) for claim in _claims(answer) if claim not in found}
+
+
 def _sources_in(event: ev.Event[ev.Body]) -> Iterator[Source]:
     match event.body:
         case ev.Cell() as cell:
@@ -121,6 +143,16 @@ def _sources_in(event: ev.Event[ev.Body]) -> Iterator[Source]:
             yield source_of("tool", text, event.seq)
         case ev.UserMessage(text=text) | ev.ApprovalAnswered(feedback=text):
             yield source_of("user", text, event.seq)
+
+
+def _value(claim: Claim, source: Source) -> Operand:
+    """The source's number that is nearest to the figure. Arithmetic on rounded figures can be far out."""
+    numbers, held = source.numbers, []
+    for (low, high), factor in zip(claim.ranges, claim.factors, strict=True):
+        for number in numbers[bisect.bisect_left(numbers, low) : bisect.bisect_right(numbers, high)]:
+            held.append((abs(number - (low + high) / 2) * factor, number, factor))
+    _, number, factor = min(held, default=(0, claim.written[0], claim.factors[0]))
+    return Operand(claim, number * factor * (-1 if number in source.negative else 1))
 
 
 def _holds(source: Source, claim: Claim) -> bool:
