@@ -13,6 +13,8 @@ APP = Path(__file__).parents[2] / "app.py"
 
 # Each is run by `main(arguments) -> int` in this package's module of the same name.
 COMMANDS: dict[str, str] = {
+    "ask": "answer a question about some files",
+    "mcp": "serve Notewright's tools to another assistant",
     "chain": "run a chain's YAML file without the browser",
     "export": "make a dataset from transcripts",
     "report": "make a report's next edition from new data, and export it",

@@ -24,6 +24,7 @@ _ALWAYS = ("ipykernel", "nbformat", "numpy", "pandas", "pyarrow")
 # An imported log could say anything, and pip takes options from a requirements file.
 _PIN = re.compile(r"\w[\w.-]*==[\w.+!-]+")
 _WHEN_NAMED = {
+    "altair": "altair",
     "duckdb": "duckdb",
     "matplotlib": r"matplotlib|seaborn|\.plot\b|\.hist\(|\.boxplot\(|_gradient\(",
     "jinja2": r"\.style\b",

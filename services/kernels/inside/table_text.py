@@ -47,7 +47,9 @@ def _polars_text(value: Any) -> str:
     """Polars' own text has eight columns, and writes 1234567890.12 as 1.2346e9."""
     frame = value.to_frame() if hasattr(value, "to_frame") else value
     text = _compact(
-        lambda rows, width: from_polars(frame[list(rows), :width]).set_axis(rows), len(frame), frame.columns
+        lambda rows, width: from_polars(frame[list(rows), :width]).set_axis(list(rows)),
+        len(frame),
+        frame.columns,
     )
     kinds = ", ".join(map(str, frame.dtypes[: pd.get_option("display.max_columns") or None]))
     return f"Polars {type(value).__name__} of {kinds}\n{text}"

@@ -1,0 +1,1 @@
+"""Notewright as an MCP server, for an assistant that brings its own model."""
