@@ -11,7 +11,7 @@ from notewright import main
 from tests.support.model_server import Fail, python
 
 
-def test_an_answer_comes_with_its_doubts_and_a_follow_up_with_json(server, capsys):
+def test_an_answer_comes_with_its_doubts_and_its_notebook(server, capsys):
     Path("sales.csv").write_text("region,revenue\nNorth,1200\nSouth,950\n")
     os.environ["NOTEWRIGHT_MODEL"] = "gpt-4o"
     server.will(
@@ -24,7 +24,15 @@ def test_an_answer_comes_with_its_doubts_and_a_follow_up_with_json(server, capsy
     assert "Warning: March is cut short.\nNot found in any output: 37%\n" in said.out
     assert "df.revenue.tolist()" in str(nbformat.read("out/a.ipynb", 4)) and Path("out/sales.csv").exists()
 
-    again = ["ask", "--json", "--session", said.err.split()[-1].rstrip(".")]
+
+@pytest.mark.long
+def test_follow_ups_give_json_and_an_exit_code_for_each_ending(server, capsys):
+    Path("sales.csv").write_text("region,revenue\nNorth,1200\nSouth,950\n")
+    Path("out").mkdir()
+    os.environ["NOTEWRIGHT_MODEL"] = "gpt-4o"
+    server.will("North does.")
+    assert main(["ask", "sales.csv", "Who leads?"]) == 0
+    again = ["ask", "--json", "--session", capsys.readouterr().err.split()[-1].rstrip(".")]
     server.will("North's 1,200 is 250 more than South's 950.")
     Path("out/sales.csv").write_text("another file")
     assert main([*again, "--notebook", "out/b.ipynb", "By how much?"]) == 1

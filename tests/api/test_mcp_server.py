@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -19,6 +20,7 @@ from tests.support.browser import ROOT
 from tests.support.needs import need_sandbox
 from tests.support.notebooks import printed, run_notebook
 
+COMMAND = ["-c", "import sys, notewright; sys.exit(notewright.main())", "mcp"]
 SALES = "region,revenue\nNorth,1200.5\nSouth,800\nNorth,99.5\nTotal,2100\n"
 
 
@@ -38,7 +40,7 @@ def data(tmp_path):
 
 def drive(journey, *arguments):
     async def run():
-        command = ["-c", "import sys, notewright; sys.exit(notewright.main())", "mcp", *map(str, arguments)]
+        command = [*COMMAND, *map(str, arguments)]
         server = StdioServerParameters(
             command=sys.executable, args=command, env=os.environ | {"PYTHONPATH": str(ROOT)}
         )
@@ -127,6 +129,34 @@ def test_a_cancelled_cell_stops_and_only_named_databases_are_reached(data, tmp_p
         assert "NameError" in await call("run_python", fails=True, code="kept")
 
     drive(journey, data, "--database", "shop", "--session", agent.session_id, "--unconfined")
+
+
+@pytest.mark.long
+def test_stdout_holds_only_protocol_and_a_signal_ends_the_server(data):
+    command, environment = (
+        [sys.executable, *COMMAND, data, "--unconfined"],
+        os.environ | {"PYTHONPATH": str(ROOT)},
+    )
+    with subprocess.Popen(
+        command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+
+        def send(method, params, **rest):
+            print(
+                json.dumps({"jsonrpc": "2.0", "method": method, "params": params} | rest),
+                file=server.stdin,
+                flush=True,
+            )
+            return json.loads(server.stdout.readline())["result"] if rest else None
+
+        client = {"name": "test", "version": "1"}
+        send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}, id=1)
+        send("notifications/initialized", {})
+        cell = {"name": "run_python", "arguments": {"code": "import os; os.system('echo raw')"}}
+        assert not send("tools/call", cell, id=2)["isError"]
+        server.terminate()
+        assert server.wait(60) == 143
+        assert server.stdout.read() == ""
 
 
 def test_no_path_leads_out_of_the_named_folders(data, tmp_path):

@@ -5,7 +5,7 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from mcp.server import MCPServer
@@ -37,8 +37,19 @@ def serve(tools: Tools, reach: str) -> None:
             annotations=ToolAnnotations(read_only_hint=tool.__name__ in _READ_ONLY),
             structured_output=False,
         )
+    ended: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            server.run("stdio")
+            ended.set_result(None)
+        except BaseException as error:
+            ended.set_exception(error)
+
+    # The SDK cannot be cancelled while it waits on stdin, so in the main thread it would outlast a signal.
+    threading.Thread(target=run, name="mcp-stdio", daemon=True).start()
     try:
-        server.run("stdio")
+        ended.result()
     finally:
         tools.stop.set()
         worker.shutdown(cancel_futures=True)
