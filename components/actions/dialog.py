@@ -213,7 +213,12 @@ def _preview(state: State, action: Action, cell: Written, key: str) -> bool:
             # In a wide table, the columns that a step adds would be out of sight.
             old = {one.name for one in columns} if result == action.table and len(columns) > 5 else ()
             show_table(
-                shown.table.model_dump(), key=f"{key}-preview", rows_shown=6, meanings=meanings, last=old
+                shown.table.model_dump(),
+                key=f"{key}-preview",
+                rows_shown=6,
+                meanings=meanings,
+                last=old,
+                preview=True,
             )
     except (ValueError, TypeError, AttributeError, OSError):  # The kernel's answer is untrusted.
         st.caption("The preview could not be drawn.")

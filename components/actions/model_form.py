@@ -3,6 +3,7 @@
 import html
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import streamlit as st
 
 from services.data.actions.ask_model import ANSWERED, AskModel
-from services.errors import NotewrightError
+from services.errors import InputError, NotewrightError
 from services.every_row import steps
 from services.every_row.calling import Payer
 from services.every_row.prompt import FAILED
@@ -29,7 +30,10 @@ from ..widgets.text import plain, show_error
 def with_last_question(session: Session, values: Mapping[str, Any]) -> dict[str, Any]:
     """A question that was paid for and never became a step comes back, since other words would be paid for afresh."""
     asked = steps.unfinished(session.log)
-    last = asked.body.fields if asked and not asked.body.edits else {}
+    last: dict[str, Any] = {}
+    with suppress(InputError):  # An imported session could hold anything.
+        if asked and not asked.body.edits:
+            last = steps.question_from(asked.body.fields).model_dump(mode="json")
     same = all(last.get(name) == values[name] for name in ("table", "column") if name in values)
     return dict(values) | (last if same else {})
 
@@ -138,6 +142,9 @@ def _buttons(session: Session, found: Survey, order: steps.Order, values: Sequen
                 if start(session, partial(steps.try_out, session, replace(order, most=len(sample)))):
                     st.session_state[f"{form}-trial"] = session.work
                 st.rerun(scope="fragment")
+        elif f"{form}-trial" in st.session_state and values:
+            # It keeps its place, or an impatient second click would land on the button that pays for the rest.
+            st.button("Tried on a sample", icon=":material/science:", disabled=True)
         chosen = None
         if not must_try and (order.payer or not values):
             label = f"Ask about {counted(len(values), 'value')} and run" if values else "Run"

@@ -12,6 +12,7 @@ from services.replay.recipes import action_behind
 from services.session.session import Session
 from services.session.steps import step_id
 from services.store import events as ev
+from services.wording import counted
 
 from ..widgets.text import plain
 from .dialog import Placement, open_form
@@ -27,15 +28,16 @@ def model_offers(session: Session) -> None:
     if cut_short:
         text = f"The model was not asked about all of “{cut_short.fields.get('column')}”. Its answers so far are kept."
         _offer(session, text, "Resume", cut_short.fields, Place(cut_short.edits, cut_short.follows))
-    for event in with_gaps(log):
+    for event, rows in with_gaps(log):
         if (action := action_behind(event.body)) and not (cut_short and cut_short.edits == step_id(event)):
-            fields, text = action.model_dump(mode="json"), " ".join(event.body.warnings)
+            fields = action.model_dump(mode="json")
+            text = f"The model is still to answer for {counted(rows, 'row')} of “{fields.get('column')}”."
             _offer(session, text, "Ask about those only", fields, Place(edits=step_id(event)))
 
 
 def _offer(session: Session, text: str, label: str, fields: dict[str, Any], place: Place) -> None:
-    with st.container(gap="xsmall"):
-        st.warning(plain(text), icon=":material/auto_awesome:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":orange[:material/warning:] {plain(text)}", width="content")
         key = f"model-offer-{label[0]}-{place.edits}"
         clicked = st.button(
             label, icon=":material/play_arrow:", size="small", key=key, help="See the cost first."

@@ -1,5 +1,7 @@
 """Going back from a step of the conversation: edit, regenerate, branch, undo, and the way back."""
 
+from functools import partial
+
 import streamlit as st
 
 from services.agent.ask_again import edit_question, regenerate
@@ -11,6 +13,7 @@ from services.wording import counted
 
 from ..outputs.to_report import add_to_report
 from ..shell.context import analyst, desk, start, switch_to, telling
+from ..shell.double_clicks import once
 from ..shell.open_dialog import lasting_dialog
 from ..widgets.text import plain
 from ..widgets.wording import ago
@@ -112,7 +115,7 @@ def _go_to(session: Session, tip: int) -> None:
 
 def _branch(session: Session, seq: int) -> None:
     with telling():
-        switch_to(lifecycle.branch(desk(), session.id, seq).id)
+        switch_to(once(("branch", session.id, seq), partial(lifecycle.branch, desk(), session.id, seq)).id)
         st.toast("You are now in a branch. The original is under Sessions.", icon=":material/fork_right:")
 
 

@@ -13,6 +13,7 @@ from services.session.session import Session
 from services.wording import counted, size_text
 
 from ..outputs.cell import waiting_notice
+from ..outputs.table import grid_place
 from ..widgets.text import plain, show_error
 from .to_workbench import Wish, go_to_workbench
 
@@ -57,7 +58,7 @@ def _profile(session: Session, table: Table) -> None:
     bars = st.column_config.BarChartColumn(
         y_min=0, width=170, help="A histogram of numbers and dates, or the counts of the most common values"
     )
-    st.dataframe(
+    grid_place("profile", whole=len(rows) == len(table.columns)).dataframe(
         rows,
         hide_index=True,
         height="content" if len(rows) <= 14 else 520,

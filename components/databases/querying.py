@@ -45,7 +45,10 @@ class Place:
 
     @property
     def key(self) -> str:
-        return f"query-{self.database.name!a}-{self.step}"
+        # A step keeps its id in a branch or a refresh, where it may have another query.
+        return (
+            f"query-{self.database.name!a}-{self.step}{self.session.id if self.session and self.step else ''}"
+        )
 
     @property
     def verb(self) -> str:
@@ -179,5 +182,5 @@ def _show_preview(place: Place, sql: str) -> None:
         st.caption(
             f"The first {rows}. Loading fetches all of them." if first.more else f"All of the result: {rows}."
         )
-        show_table(first.table, key="query-preview", rows_shown=10, sized=False)
+        show_table(first.table, key="query-preview", rows_shown=10, sized=False, preview=True)
         show_notes(first.notes)

@@ -5,6 +5,7 @@ import streamlit as st
 from services.sources.databases.schemas import Schema, Table
 from services.wording import counted, some_names
 
+from ..outputs.table import grid_place
 from ..widgets.text import dotted, plain
 
 PAGE = 30
@@ -60,7 +61,7 @@ def about_table(schema: Schema, table: Table) -> None:
             }
             for one in table.columns
         ]
-        st.dataframe(rows, hide_index=True, alt="The table's columns")
+        grid_place("columns", whole=True).dataframe(rows, hide_index=True, alt="The table's columns")
     if details := [
         one.label
         for one in schema.tables.values()

@@ -13,6 +13,7 @@ from services.store.catalog import Entry
 from services.wording import counted
 
 from ..shell.context import desk, switch_to, telling
+from ..shell.double_clicks import once
 from ..widgets.dialogs import confirm_deletion, in_dialog
 from ..widgets.text import dotted, plain
 from ..widgets.wording import ago
@@ -110,7 +111,8 @@ def _set(session_id: str, **columns: bool) -> None:
 
 def _duplicate(session_id: str) -> None:
     with telling():
-        st.toast(f"Made {plain(lifecycle.duplicate(desk(), session_id).log.row.title)}")
+        copy = once(("duplicate", session_id), partial(lifecycle.duplicate, desk(), session_id))
+        st.toast(f"Made {plain(copy.log.row.title)}")
 
 
 def _exported(mine: Desk, session_id: str) -> bytes:

@@ -25,6 +25,7 @@ from ..chains.canvas import show_canvas
 from ..outputs.cell import outdated_notice, show_result, waiting_notice
 from ..outputs.live import follow
 from ..shell.context import desk
+from ..shell.double_clicks import once
 from ..shell.share import reader_rows
 from ..widgets.text import dotted, plain, prose, typed
 
@@ -114,7 +115,8 @@ def shared_chain_view(chain_id: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Read-only. Save a copy to change it or run it.")
         if st.button("Save a copy", icon=":material/content_copy:"):
-            st.switch_page("pages/chains.py", query_params={"chain": library.create(desk(), chain).id})
+            copy = once(("copy", chain_id), partial(library.create, desk(), chain))
+            st.switch_page("pages/chains.py", query_params={"chain": copy.id})
     show_canvas(chain, key=f"shared-{chain_id}")
     with st.expander("As YAML", icon=":material/code:", type="compact"):
         st.code(to_yaml(chain), language="yaml", wrap_lines=True)

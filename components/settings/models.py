@@ -16,6 +16,7 @@ from services.store.workspace import new_id
 from services.wording import counted
 
 from ..shell.context import desk
+from ..shell.double_clicks import once
 from ..widgets.text import plain, show_error, typed
 
 TOOL_MODES = {"auto": "Automatic", "native": "Native tool calls", "text": "Text mode (fenced Python)"}
@@ -162,6 +163,7 @@ def _advanced(form: str, mode: ToolMode = "auto", window: int | None = None) -> 
 
 
 def _test(model: Model, mode: ToolMode, window: int | None) -> None:
+    asked = (model, mode, window)
     # Under an owner of its own, so that nothing learned earlier hides what the server does now.
     model = replace(
         model,
@@ -170,7 +172,7 @@ def _test(model: Model, mode: ToolMode, window: int | None) -> None:
         owner=new_id(),
     )
     with st.spinner("Asking it for a cell, and sending it a result"):
-        check = check_connection(model)
+        check = once(asked, lambda: check_connection(model), seconds=0)
     if check.ran_code:
         st.success(plain(check.text), icon=":material/check_circle:")
     else:

@@ -9,6 +9,7 @@ from services.errors import NotewrightError
 
 from ..widgets.assets import STATIC
 from ..widgets.text import show_error
+from .double_clicks import ignore_double_clicks
 from .open_dialog import dialog_closed
 
 _STYLES = f"<style>{(STATIC / 'app.css').read_text('utf-8')}</style>"
@@ -19,6 +20,7 @@ _LOGO = (STATIC / "logo.svg").read_text("utf-8")
 def around_page() -> Iterator[None]:
     st.set_page_config(page_title="Notewright", layout="wide")
     st.html(_STYLES)
+    ignore_double_clicks()
     dialog_closed()
     try:
         yield

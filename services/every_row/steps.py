@@ -1,11 +1,12 @@
 """Trying a question on a few values, and making it a step. Only these two ever pay."""
 
+import re
 import threading
 from dataclasses import dataclass
 
 from ..data import clicking
 from ..data.actions import action_from
-from ..data.actions.ask_model import NOT_ASKED, AskModel
+from ..data.actions.ask_model import NO_ANSWER, NOT_ASKED, AskModel
 from ..errors import InputError
 from ..replay import changes
 from ..replay.recipes import action_behind
@@ -71,17 +72,17 @@ def unfinished(log: Log) -> ev.Event[ev.RowsAsked] | None:
     return None
 
 
-def with_gaps(log: Log) -> list[CellEvent]:
-    """The steps that met values which they have not asked about, or whose calls failed. Needs no kernel."""
+def with_gaps(log: Log) -> list[tuple[CellEvent, int]]:
+    """The steps with rows that were not asked about, or whose calls failed, and how many. Needs no kernel."""
 
-    def has_gaps(cell: ev.Cell) -> bool:
-        counts = (
-            warning.rpartition(":")[2] for warning in cell.warnings if "no answer from the model" in warning
+    def gaps(cell: ev.Cell) -> int:
+        said = "".join(one.rpartition(":")[2] for one in cell.warnings if one.startswith(NO_ANSWER))
+        return sum(
+            int(one.replace(",", "")) for one in re.findall(rf"(\d[\d,]*) (?:{NOT_ASKED}|{FAILED})", said)
         )
-        return any(NOT_ASKED in text or FAILED in text for text in counts)
 
     cells = (one for one in ev.of_kind(steps_of(log.line), ev.Cell) if one.body.answers)
-    return [one for one in cells if has_gaps(one.body) and action_behind(one.body)]
+    return [(one, rows) for one in cells if (rows := gaps(one.body)) and action_behind(one.body)]
 
 
 def question_from(fields: dict[str, object]) -> AskModel:

@@ -49,7 +49,7 @@ def test_a_thousand_rows_against_a_model_that_refuses_limits_and_talks_nonsense(
     }
     kinds = Counter(one % 100 for one in numbers)
     (warning,) = agent.session.line[-1].body.warnings
-    assert warning.startswith(f"{moods(agent).count(None)} of the 1,000 rows with text have no answer")
+    assert f"no answer for {moods(agent).count(None)} of the 1,000 rows with text" in warning
     assert set(warning.rpartition(": ")[2].rstrip(".").split(", ")) == {
         f"{kinds[1] + kinds[2]} refused",
         f"{kinds[3] + kinds[4] + kinds[5]} unusable",
@@ -66,6 +66,7 @@ def test_a_thousand_rows_against_a_model_that_refuses_limits_and_talks_nonsense(
     assert moods(agent).count(None) == kinds[7]
 
 
+@pytest.mark.long
 def test_answers_follow_their_values_and_new_ones_are_paid_for_only_when_asked(agent, server):
     server.respond = reliable
     agent.add_file(write_reviews("reviews.csv", range(8)))
@@ -78,7 +79,7 @@ def test_answers_follow_their_values_and_new_ones_are_paid_for_only_when_asked(a
     assert moods(agent) == [None, "bad", "bad", "good", None] and len(server.requests) == 4
     document = document_of(agent.session.log)
     assert "2 not asked yet" in document.cautions[0] and "the model gpt-4o" in document.sources[-1]
-    assert [one.body.step for one in steps.with_gaps(agent.session.log)] == [step.id]
+    assert [(one.body.step, rows) for one, rows in steps.with_gaps(agent.session.log)] == [(step.id, 2)]
     assert agent.try_model(step.id, rows=0).remaining == 2
     with pytest.raises(InputError, match="never called unasked"):
         agent.edit_step(step.id, labels=["bad", "other"])

@@ -13,6 +13,7 @@ from .script import Script
 from .tables import Label, Scope, Table
 
 ANSWERED, NOT_ASKED = "answered", "not asked yet"
+NO_ANSWER = "The model has given no answer"
 DetailKind = Literal["text", "number", "date", "flag"]
 
 _WAYS = {"classify": "Classify it", "extract": "Extract fields from it", "rewrite": "Rewrite it"}
@@ -100,13 +101,11 @@ class AskModel(TableAction):
         gaps = script.let("gaps", f"{outcomes}[{outcomes} != {literal(ANSWERED)}].value_counts()")
         quoted = listed([f"“{name}”" for name in names])
         # On one line, since only the first line of what is printed would count as the warning.
-        missing = " ".join(
-            f"have no answer from the model, so {quoted} {'are' if names[1:] else 'is'} missing there:".split()
-        )
+        missing = " ".join(f"so {quoted} {'are' if names[1:] else 'is'} missing there:".split())
         script.block(f"""
             if len({gaps}):
                 print(
-                    f"{WARNING}{{{gaps}.sum():,}} of the {{len({outcomes}):,}} rows with text",
+                    f"{WARNING}{NO_ANSWER} for {{{gaps}.sum():,}} of the {{len({outcomes}):,}} rows with text,",
                     {literal(missing)},
                     ", ".join(f"{{count:,}} {{why}}" for why, count in {gaps}.items()) + ".",
                 )
