@@ -11,12 +11,13 @@ from services.store.usage import Usage
 from services.wording import counted
 
 from ..shell.context import desk, hub, show_problems, telling
+from ..shell.open_dialog import redraw_page
 from ..widgets.dialogs import confirm_deletion
 from ..widgets.text import plain, show_error
 from .navigation import go, header, heading
 
 REFRESH_SECONDS = 1
-CHARACTERS_SHOWN = 300
+WAITING_SECONDS = 3
 _STATES = {"waiting": "waiting for review", "pending": "not started"}
 
 
@@ -47,19 +48,33 @@ def show_batch(batch: batches.Batch) -> None:
         )
         if work and running:
             st.button("Stop", icon=":material/stop_circle:", type="primary", on_click=work.stop.set)
-        elif any(outcome.state not in ("finished", "skipped", "waiting") for outcome in outcomes):
+        elif _can_resume(outcomes):
             st.button("Resume", icon=":material/play_arrow:", type="primary", on_click=_resume, args=(batch,))
     show_problems()
     if work and work.done and work.error:
         show_error(work.error)
 
-    @st.fragment(run_every=REFRESH_SECONDS if running else None)
+    # A review is answered, and its row carried on, from that row's own page.
+    watching = _has_open_rows(outcomes)
+
+    @st.fragment(run_every=REFRESH_SECONDS if running else WAITING_SECONDS if watching else None)
     def table() -> None:
         if running and work and work.done:
-            st.rerun()
-        _results(batch, batches.outcomes_of(own, batch) if running else outcomes)
+            redraw_page()
+        now = batches.outcomes_of(own, batch) if running or watching else outcomes
+        if not running and (_has_open_rows(now), _can_resume(now)) != (watching, _can_resume(outcomes)):
+            redraw_page()
+        _results(batch, now)
 
     table()
+
+
+def _can_resume(outcomes: list[batches.Outcome]) -> bool:
+    return any(outcome.state not in ("finished", "skipped", "waiting", "running") for outcome in outcomes)
+
+
+def _has_open_rows(outcomes: list[batches.Outcome]) -> bool:
+    return any(outcome.state in ("waiting", "running") for outcome in outcomes)
 
 
 def _results(batch: batches.Batch, outcomes: list[batches.Outcome]) -> None:
@@ -68,6 +83,8 @@ def _results(batch: batches.Batch, outcomes: list[batches.Outcome]) -> None:
     others = [
         f"{count:,} {_STATES.get(state, state)}" for state, count in counts.items() if state != "finished"
     ]
+    if warned := sum(outcome.state == "finished" and bool(outcome.warnings) for outcome in outcomes):
+        others.insert(0, f"{warned:,} of them with a warning")
     text = " · ".join(
         [f"{counts['finished']:,} of {counted(len(outcomes), 'row')} finished", *others, str(usage)]
     )
@@ -78,8 +95,7 @@ def _results(batch: batches.Batch, outcomes: list[batches.Outcome]) -> None:
     headings, rows = batches.results_of(batch, outcomes)
     # Numbered, so that no column of the user's can clash with the link's.
     data = {"link": [f"chains?run={outcome.run_id}" if outcome.run_id else None for outcome in outcomes]} | {
-        f"c{index}": [value[:CHARACTERS_SHOWN] if isinstance(value, str) else value for value in column]
-        for index, column in enumerate(zip(*rows, strict=True))
+        f"c{index}": list(column) for index, column in enumerate(zip(*rows, strict=True))
     }
     columns = {f"c{index}": st.column_config.Column(heading) for index, heading in enumerate(headings)}
     link = st.column_config.LinkColumn("Run", display_text="Open", width=60, pinned=True)
@@ -89,10 +105,11 @@ def _results(batch: batches.Batch, outcomes: list[batches.Outcome]) -> None:
         hide_index=True,
         placeholder="",
         alt="The result of each row",
+        lazy=True,  # Values are whole, as the grid copies them, so a large table is not sent at every refresh.
         key=f"results-{batch.id}",
         height="content" if len(rows) < 16 else 560,
     )
-    st.caption("Open a row to read its run, or to answer its review. The download has every summary in full.")
+    st.caption("Open a row to read its run, or to answer its review.")
 
 
 def _resume(batch: batches.Batch) -> None:

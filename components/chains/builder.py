@@ -1,6 +1,6 @@
 """The view of one saved chain: its header, and the canvas that edits it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
@@ -8,14 +8,17 @@ import streamlit as st
 from pydantic import BaseModel, ValidationError
 
 from services.chains import dialogue, library
-from services.chains.chain import AnalystStep, Chain, ChatStep
+from services.chains.chain import MAX_ROUNDS, AnalystStep, Chain, ChatStep, ReportStep, Step
 from services.chains.files import to_yaml
+from services.chains.outputs import text_of
 from services.chains.problems import problems_in
 from services.chains.progress import progress_of
+from services.chains.report_step import reports_of
 from services.chains.script import to_script
 from services.chains.steps import opening_of
 from services.data.names import variable_name
 from services.errors import NotewrightError
+from services.reports.exports import FORMS
 from services.session.session import Session
 from services.sources.databases.connections import Databases
 
@@ -25,7 +28,7 @@ from ..widgets.text import plain
 from .canvas import edit_canvas
 from .forms import ask_for, lacking, run_again, show_form
 from .history import show_history
-from .navigation import go, header, heading
+from .navigation import go, header, heading, once
 
 OTHER_AGENTS = 60
 
@@ -64,7 +67,8 @@ def show_builder(saved: library.Saved) -> None:
     saving = st.session_state.setdefault(f"saving-{saved.id}", _Saving())
     problems = problems_in(chain, values=lacking(chain), models=desk().models)
     marks = {
-        step.id: {"problems": [one.text for one in problems if one.step == step.id]} for step in chain.steps
+        part.id: {"problems": [one.text for one in problems if one.step == part.id]}
+        for part in (*chain.steps, *chain.repeats)
     }
     panel = _panel(saved) | {
         "problems": [one.text for one in problems if one.step is None],
@@ -79,6 +83,14 @@ def _panel(saved: library.Saved) -> dict[str, object]:
     chain, run = saved.chain, _last_run(saved.id)
     last = progress_of(run.log, busy=False) if run else None
     values = {one.name: one.default for one in chain.inputs if one.default} | (last.inputs if last else {})
+    given, declared = last.outputs if last else {}, chain.outputs
+    outputs = {name: text_of(given[name]) if name in given else f"[{name}]" for name in declared}
+
+    def values_for(step: Step) -> dict[str, str]:
+        before = chain.before(step.id)
+        later = ((name, one.fallback) for name, (source, one) in declared.items() if source.id not in before)
+        return values | outputs | {name: fallback for name, fallback in later if fallback is not None}
+
     others = {
         agent: other.chain.name
         for other in library.all_of(desk())
@@ -91,18 +103,25 @@ def _panel(saved: library.Saved) -> dict[str, object]:
             step.id: {
                 "before": chain.before(step.id),
                 "opening": isinstance(step, ChatStep | AnalystStep)
-                and opening_of(chain, step, values, last.summaries if last else {}),
+                and opening_of(chain, step, values_for(step), last.summaries if last else {}),
             }
             for step in chain.steps
         },
         "placeholders": list(
-            dict.fromkeys(name for step in chain.steps for name in chain.placeholders_of(step))
+            dict.fromkeys(
+                name for step in chain.steps for name in chain.placeholders_of(step) if name not in outputs
+            )
         ),
         "databases": [one.name for one in Databases(desk().store, desk().settings).listed()],
         "models": desk().models.names(),
         "other_agents": [{"agent": agent.model_dump(), "from": name} for agent, name in others.items()][
             :OTHER_AGENTS
         ],
+        "reports": [asdict(one) for one in reports_of(desk())]
+        if any(isinstance(step, ReportStep) for step in chain.steps)
+        else [],
+        "forms": [(form, name) for form, (name, _) in FORMS.items()],
+        "max_rounds": MAX_ROUNDS,
         "can_rerun": run is not None,
         "max_turns": dialogue.MAX_TURNS,
         "summary_prompt": dialogue.SUMMARY_PROMPT,
@@ -173,4 +192,5 @@ def _more(saved: library.Saved) -> None:
 
 def _duplicate(chain_id: str) -> None:
     with telling():
-        go(chain=library.duplicate(desk(), chain_id).id)
+        own = desk()
+        go(chain=once(("copy", chain_id), lambda: library.duplicate(own, chain_id).id))

@@ -26,7 +26,7 @@ _component = st.components.v2.component("chain_canvas", html=_HTML, js=_SCRIPT)
 _BUNDLE = f"{ASSETS}/canvas/canvas.js"
 
 Marks = Mapping[str, Mapping[str, object]]
-"""By step: any of its `state`, a `note` to show under its title, and its `problems`."""
+"""By step or repeat: any of its `state`, a `note` to show under its title, and its `problems`."""
 
 
 def show_canvas(chain: Chain, marks: Marks | None = None, *, key: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -11,8 +12,9 @@ from services.chains.batch_work import start_batch
 from services.chains.chain import Chain, Input
 from services.chains.problems import described, problems_in
 from services.chains.progress import progress_of
-from services.chains.reruns import rerun
+from services.chains.reruns import renewed_inputs, rerun
 from services.chains.runs import Upload, create_run
+from services.errors import InputError
 from services.session.session import Session
 from services.wording import counted
 
@@ -20,25 +22,32 @@ from ..shell.context import desk, hub, telling
 from ..widgets.dialogs import confirm_deletion, in_dialog
 from ..widgets.text import plain, show_error
 from .batch_file import batch_table
-from .navigation import begin, go
+from .navigation import begin, go, once
 
 
 @dataclass(frozen=True)
 class _Rerun:
     source: str
     from_step: str | None
-    new_inputs: list[Input]
+    inputs: list[Input]
+    edited: bool
+    """It runs the saved chain, and not the version that the source ran."""
 
 
 def run_again(saved: library.Saved, source: Session, from_step: str | None = None) -> None:
-    """Runs the saved chain, reusing what it can of `source`. Inputs that are new since then are asked for first."""
+    """Runs the saved chain, reusing what it can of `source`. Inputs that have changed since are asked for first."""
     with telling():
-        known = progress_of(source.log, busy=False).inputs
-        texts = (one for one in saved.chain.all_inputs() if one.kind == "text")
-        if new := [one for one in texts if one.name not in known and not one.default]:
-            st.session_state["chain-dialog"] = _Rerun(source.id, from_step, new)
+        last = progress_of(source.log, busy=False)
+        renewed = renewed_inputs(last.chain, saved.chain) if last.chain else []
+        if any(one.name in last.inputs or not one.default for one in renewed):
+            st.session_state["chain-dialog"] = _Rerun(source.id, from_step, renewed, edited=True)
         else:
-            begin(rerun(desk(), source, saved.chain, from_step=from_step), saved.id)
+            request = (source.id, from_step, saved.revision)
+            begin(request, lambda own: rerun(own, source, saved.chain, from_step=from_step), saved.id)
+
+
+def change_inputs(source: Session, texts: list[Input]) -> None:
+    st.session_state["chain-dialog"] = _Rerun(source.id, None, texts, edited=False)
 
 
 def ask_for(dialog: str) -> None:
@@ -46,11 +55,11 @@ def ask_for(dialog: str) -> None:
     st.session_state["chain-dialog"] = dialog
 
 
-def show_form(saved: library.Saved) -> None:
+def show_form(saved: library.Saved | None) -> None:
     dialog = st.session_state.get("chain-dialog")
     if isinstance(dialog, _Rerun):
         _rerun_dialog(saved, dialog)
-    elif dialog:
+    elif dialog and saved:
         {"run": _run_dialog, "batch": _batch_dialog, "delete": _delete_dialog}[dialog](saved)
 
 
@@ -82,18 +91,22 @@ def _run_dialog(saved: library.Saved) -> None:
         ]
         st.session_state["chain-unfilled"] = {saved.id: blank}
         with in_dialog(), st.spinner("Starting"):
-            begin(create_run(desk(), chain, values, files), saved.id)
+            begin((saved.id, values), lambda own: create_run(own, chain, values, files), saved.id)
 
 
-@st.dialog("New inputs", width="medium", on_dismiss=_close)
-def _rerun_dialog(saved: library.Saved, again: _Rerun) -> None:
+@st.dialog("The inputs for this run", width="medium", on_dismiss=_close)
+def _rerun_dialog(saved: library.Saved | None, again: _Rerun) -> None:
     with st.form("rerun", border=False):
-        values, _ = _fields(saved.id, again.new_inputs)
+        values, _ = _fields(f"rerun-{again.source}-{again.edited}", again.inputs)
+        st.caption("The steps that a change reaches run again, and the rest are reused.")
         started = st.form_submit_button("Start", icon=":material/play_arrow:", type="primary")
     if started:
         with in_dialog():
-            source = desk().session(again.source)
-            begin(rerun(desk(), source, saved.chain, from_step=again.from_step, values=values), saved.id)
+            if blank := [name for name, value in values.items() if not value.strip()]:
+                raise InputError(f"The input {blank[0]} has no value.")
+            source, chain = desk().session(again.source), saved.chain if saved and again.edited else None
+            create = partial(rerun, source=source, chain=chain, from_step=again.from_step, values=values)
+            begin((again, values), create, saved.id if saved else None)
 
 
 @st.dialog("Run over a table", width="medium", on_dismiss=_close)
@@ -132,10 +145,15 @@ def _batch_dialog(saved: library.Saved) -> None:
     )
     at_once = st.slider("Rows at a time", 1, batches.MAX_AT_ONCE, 2)
     if st.button(f"Run {counted(len(table.rows), 'row')}", icon=":material/play_arrow:", type="primary"):
-        with in_dialog():
-            batch = batches.create_batch(desk(), saved.id, table, from_columns, values, files, at_once)
-            start_batch(desk(), batch, hub().mcp.toolbox())
-            go(batch=batch.id)
+        own, toolbox = desk(), hub().mcp.toolbox()
+
+        def started() -> str:
+            batch = batches.create_batch(own, saved.id, table, from_columns, values, files, at_once)
+            start_batch(own, batch, toolbox)
+            return batch.id
+
+        with in_dialog(), st.spinner("Starting"):
+            go(batch=once((saved.id, file.file_id), started))
 
 
 def _delete_dialog(saved: library.Saved) -> None:

@@ -9,7 +9,7 @@ from services.errors import InputError
 from ..shell.context import desk
 from ..widgets.text import plain
 from ..widgets.wording import ago
-from .navigation import BADGES, go
+from .navigation import badge_of, go
 
 PAGE = 8
 
@@ -29,7 +29,7 @@ def show_history(chain_id: str | None = None) -> None:
         given = " ".join(", ".join(progress.inputs.values()).split())
         given = given if len(given) < 50 else given[:47] + "…"
         title = (given or "Run") if chain_id else ": ".join(filter(None, [run.log.row.title, given]))
-        rows.append((run.log.row.created_at, title, BADGES[progress.state], {"run": run.id}))
+        rows.append((run.log.row.created_at, title, badge_of(progress), {"run": run.id}))
     if not rows:
         st.caption("Nothing has run yet. Press Run in a chain, and it will be listed here.")
     with st.container(gap="xsmall"):

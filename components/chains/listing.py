@@ -14,7 +14,7 @@ from ..widgets.dialogs import in_dialog
 from ..widgets.text import plain
 from ..widgets.wording import ago
 from .history import show_history
-from .navigation import go
+from .navigation import go, once
 
 T = TypeVar("T")
 ACROSS = 4
@@ -65,7 +65,8 @@ def _describe(chain: Chain, note: str) -> None:
 
 def _create(chain: Chain) -> None:
     with telling():
-        go(chain=library.create(desk(), chain).id)
+        own = desk()
+        go(chain=once(chain, lambda: library.create(own, chain).id))
 
 
 @st.dialog("Import a chain")

@@ -1,10 +1,17 @@
 """Moving between the views of the Chains page, which the URL names, and starting runs from any of them."""
 
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from services.chains import library
+from services.chains.progress import RunProgress
 from services.chains.runs import advance
+from services.session.desk import Desk
 from services.session.session import Session
 
 from ..shell.context import desk, hub, start
@@ -18,8 +25,48 @@ BADGES = {
     "stopped": "orange-badge[:material/pause: Stopped]",
     "unfinished": "orange-badge[:material/pause: Unfinished]",
     "interrupted": "orange-badge[:material/pause: Interrupted]",
+    "warned": "orange-badge[:material/warning: Finished with a warning]",
+    "rejected": "orange-badge[:material/block: Rejected]",
+    "skipped": "gray-badge[:material/redo: Skipped]",
     "failed": "red-badge[:material/error: Failed]",
 }
+
+
+DOUBLE_CLICK_SECONDS = 2
+
+
+@dataclass
+class _Made:
+    # A second click can start a second run of the page while the first is still in its callback.
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    request: object = None
+    id: str = ""
+    at: float = 0
+
+
+def badge_of(progress: RunProgress) -> str:
+    return BADGES["warned" if progress.state == "finished" and progress.warnings else progress.state]
+
+
+def once(request: object, make: Callable[[], str]) -> str:
+    """The id of what `make` makes, or of what it has just made for the same request, as on a double click.
+
+    `make` must not use Streamlit, where a second click could cut it short.
+    """
+    made: _Made = st.session_state.setdefault("chain-made", _Made())
+    with made.lock:
+        if made.request != request or time.monotonic() - made.at > DOUBLE_CLICK_SECONDS:
+            made.id = make()
+            made.request, made.at = request, time.monotonic()
+        return made.id
+
+
+def close_dialog_of_other_view() -> None:
+    """The browser's Back and Forward change the view without `go`."""
+    view = [st.query_params.get(name) for name in ("chain", "run", "batch")]
+    if st.session_state.get("chain-view") != view:
+        st.session_state.pop("chain-dialog", None)
+    st.session_state["chain-view"] = view
 
 
 def go(**place: str) -> None:
@@ -52,9 +99,15 @@ def carry_on(run: Session) -> None:
     start(run, lambda stop: advance(own, run, stop, toolbox))
 
 
-def begin(run: Session, chain_id: str | None) -> None:
-    """Starts a new run and opens it."""
-    if chain_id:
-        library.add_run(desk(), chain_id, run.id)
-    carry_on(run)
-    go(run=run.id)
+def begin(request: object, create: Callable[[Desk], Session], chain_id: str | None) -> None:
+    """Starts a new run and opens it. `request` tells it from any other that could be asked for."""
+    own, toolbox = desk(), hub().mcp.toolbox()
+
+    def started() -> str:
+        run = create(own)
+        if chain_id:
+            library.add_run(own, chain_id, run.id)
+        run.start(lambda stop: advance(own, run, stop, toolbox))
+        return run.id
+
+    go(run=once(request, started))

@@ -1,11 +1,15 @@
 """The view of one run: its steps on the left, and the canvas that lights up on the right."""
 
+from functools import partial
+from itertools import groupby
+
 import streamlit as st
 
 from services.chains import batches, library
 from services.chains.chain import Chain
 from services.chains.files import to_yaml
 from services.chains.progress import RunProgress, StepProgress, progress_of
+from services.chains.route import step_of
 from services.session import lifecycle
 from services.session.session import Session
 from services.session.work import Live
@@ -18,10 +22,11 @@ from ..widgets.dialogs import confirm_deletion
 from ..widgets.downloads import downloads
 from ..widgets.text import dotted, plain, show_error, typed
 from ..widgets.wording import ago
-from .canvas import show_canvas
-from .forms import run_again, show_form
-from .navigation import BADGES, carry_on, go, header, heading
-from .step_card import price_of, step_card
+from .canvas import Marks, show_canvas
+from .forms import change_inputs, run_again, show_form
+from .navigation import badge_of, carry_on, go, header, heading, once
+from .repeat_card import repeat_card, repeat_state
+from .step_card import price_of, state_of, step_card
 
 
 def show_run(run: Session) -> None:
@@ -30,32 +35,58 @@ def show_run(run: Session) -> None:
     saved = library.chain_of_run(desk(), run.id)
     _header(run, sight, progress, saved)
     left, right = st.columns((2.2, 1), gap="medium")
-    order = [step.id for step in progress.chain.in_order()] if progress.chain else list(progress.steps)
-    # A review that waits comes first, where it cannot be missed.
-    steps = sorted((progress.steps[step] for step in order), key=lambda step: step.review is None)
+    repeats = {one.id: one for one in progress.chain.repeats} if progress.chain else {}
+    steps = [step for key, step in progress.latest.items() if key not in repeats]
     running = [step for step in steps if step.state == "running"]
     # First, so that it does not wait for the steps' charts to load.
     with right, st.container(key="side"):
         if progress.chain:
-            marks = {step.id: {"state": step.state, "note": _note(step)} for step in steps}
-            show_canvas(progress.chain, marks, key=f"canvas-{run.id}")
+            show_canvas(progress.chain, _marks(progress, progress.chain), key=f"canvas-{run.id}")
         else:
             st.caption("A Python script started these chats.")
+
+    def card(step: StepProgress) -> None:
+        latest = progress.latest[step_of(step.id)] is step if repeats else True
+        with st.container(
+            border=True, key=f"chain-step-{step_of(step.id) if latest and repeats else step.id}"
+        ):
+            step_card(run, progress, step, saved.id if saved else None)
+            if running == [step]:
+                watch(run, sight, lambda: one_thread(run.log.blobs, step.id))
+        if len(running) > 1 and step is running[-1]:
+            watch(run, sight, partial(_side_by_side, run, running))
+
     with left:
         with st.container(key="chain-notices"):
             _notices(run, sight, progress, saved)
         _inputs(run, progress)
-        for step in steps:
-            with st.container(border=True, key=f"chain-step-{step.id}"):
-                step_card(run, progress, step, saved.id if saved else None)
-                if running == [step]:
-                    watch(run, sight, lambda: one_thread(run.log.blobs, running[0].id))
-            if len(running) > 1 and step is running[-1]:
-                watch(run, sight, lambda: _side_by_side(run, running))
+        frames = {step.id: step.repeat for step in progress.chain.steps} if progress.chain else {}
+        groups = [
+            list(group) for _, group in groupby(steps, lambda step: frames.get(step_of(step.id)) or step.id)
+        ]
+        # A review that waits comes first, where it cannot be missed.
+        for group in sorted(groups, key=lambda group: not any(step.review for step in group)):
+            if frame := frames.get(step_of(group[0].id)):
+                with st.container(border=True, key=f"chain-step-{frame}"):
+                    repeat_card(run.id, progress, repeats[frame], card)
+            else:
+                card(group[0])
         if not running:
             watch(run, sight)
-    if saved:
-        show_form(saved)
+    show_form(saved)
+
+
+def _marks(progress: RunProgress, chain: Chain) -> Marks:
+    latest = progress.latest
+    marks: dict[str, dict[str, object]] = {
+        step.id: {"state": state_of(one), "note": _note(one), "branch": one.finished and one.finished.branch}
+        for step in chain.steps
+        for one in [latest[step.id]]
+    }
+    return marks | {
+        one.id: dict(zip(("state", "note"), repeat_state(progress, one), strict=True))
+        for one in chain.repeats
+    }
 
 
 def _header(run: Session, sight: Sight, progress: RunProgress, saved: library.Saved | None) -> None:
@@ -83,7 +114,7 @@ def _header(run: Session, sight: Sight, progress: RunProgress, saved: library.Sa
             st.button("Resume", icon=":material/play_arrow:", type="primary", on_click=carry_on, args=(run,))
     with st.container(key="run-state"):
         facts = dotted(f"Started {ago(run.log.row.created_at)}", progress.usage.calls and progress.usage)
-        st.markdown(f":{BADGES[progress.state]} &nbsp;:small[:gray[{facts}]]")
+        st.markdown(f":{badge_of(progress)} &nbsp;:small[:gray[{facts}]]")
 
 
 def _more(run: Session, chain: Chain | None, *, busy: bool) -> None:
@@ -123,6 +154,8 @@ def _notices(run: Session, sight: Sight, progress: RunProgress, saved: library.S
     show_work_error(run)
     if progress.message:
         show_error(progress.message)
+    for warning in progress.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
     if progress.state == "interrupted":
         st.warning(
             "This run was interrupted. Every step that had finished is saved.", icon=":material/warning:"
@@ -138,6 +171,19 @@ def _inputs(run: Session, progress: RunProgress) -> None:
         with st.expander("Inputs", icon=":material/input:", type="compact"):
             for name, value in progress.inputs.items():
                 typed(f"{name}: {value}")
+            inputs = progress.chain.all_inputs() if progress.chain and progress.state != "running" else []
+            if texts := [
+                one.model_copy(update={"default": progress.inputs[one.name]})
+                for one in inputs
+                if one.kind == "text"
+            ]:
+                st.button(
+                    "Change the inputs",
+                    icon=":material/edit:",
+                    type="tertiary",
+                    on_click=change_inputs,
+                    args=(run, texts),
+                )
             for cell in ev.of_kind(run.log.line, ev.Cell):
                 if cell.body.origin == "load" and not cell.body.replay_of:
                     show_cell(run, cell)
@@ -162,7 +208,16 @@ def _side_by_side(run: Session, steps: list[StepProgress]) -> Painter:
 
 
 def _note(step: StepProgress) -> str | None:
-    words = {"waiting": "Waiting for you", "failed": "Failed", "unfinished": "Unfinished"}
+    words = {
+        "waiting": "Waiting for you",
+        "failed": "Failed",
+        "unfinished": "Unfinished",
+        "skipped": "Skipped",
+    }
+    if step.finished and step.finished.branch:
+        return (
+            f"Chose “{step.finished.branch}”" if step.finished.reason else step.finished.branch.capitalize()
+        )
     if step.reused:
         return "Reused"
     if step.finished:
@@ -171,12 +226,14 @@ def _note(step: StepProgress) -> str | None:
 
 
 def _substance(chain: Chain) -> object:
-    return chain.agents, [step.model_dump(exclude={"position", "title"}) for step in chain.steps]
+    parts = [part.model_dump(exclude={"position", "title"}) for part in (*chain.steps, *chain.repeats)]
+    return chain.agents, parts, {one.name: one.default for one in chain.all_inputs()}
 
 
 def _keep(chain: Chain) -> None:
     with telling():
-        go(chain=library.create(desk(), chain).id)
+        own = desk()
+        go(chain=once(chain, lambda: library.create(own, chain).id))
 
 
 def _delete(run: Session) -> None:

@@ -1,7 +1,6 @@
 import * as edits from "./edits.js";
-import { Button, Checked, Choice, Faults, Icon, Text } from "./fields.jsx";
-
-const notAName = (text) => !/^[\p{L}_][\p{L}\p{Nd}_]*$/u.test(text) && "Use letters, digits and underscores.";
+import { Button, Checked, Choice, Faults, Icon, Text, notAName } from "./fields.jsx";
+import { REPEAT } from "./repeats.js";
 
 export function ChainPanel({ chain, data, edit, select }) {
   const bound = (field) => ({ value: chain[field], onChange: (value) => edit((now) => ({ ...now, [field]: value }), field) });
@@ -35,8 +34,8 @@ export function ChainPanel({ chain, data, edit, select }) {
       <Borrowed {...{ chain, data, edit }} />
       {chain.steps.length > 0 && <h3>Steps</h3>}
       <div>
-        {chain.steps.map((step) => (
-          <Button key={step.id} className="listed" icon={edits.KINDS[step.kind].icon} onClick={() => select(step.id)}>
+        {[...chain.steps, ...chain.repeats].map((step) => (
+          <Button key={step.id} className="listed" icon={(edits.KINDS[step.kind] ?? REPEAT).icon} onClick={() => select(step.id)}>
             {edits.labelOf(step)}
           </Button>
         ))}

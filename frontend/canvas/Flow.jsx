@@ -3,18 +3,30 @@ import { Background, BaseEdge, EdgeLabelRenderer, Handle, Panel, Position, React
 import { useNodesInitialized, useReactFlow } from "@xyflow/react";
 import { createContext, useContext, useEffect, useMemo, useRef, useState } from "react";
 
+import { branchesOf, inWords, labelOn } from "./branching.js";
 import * as edits from "./edits.js";
 import { Button, Icon } from "./fields.jsx";
+import { REPEAT, boxAround, frameAt, putInside } from "./repeats.js";
+import { BranchChoice } from "./StepPanel.jsx";
 
 export const DRAGGED = "application/x-notewright-step";
 export const FIT = { maxZoom: 1, padding: { x: "18px", y: "48px" } };
-const STATE_ICONS = { running: "progress_activity", finished: "check_circle", waiting: "pending", failed: "error", unfinished: "pause_circle" };
+const STATE_ICONS = {
+  running: "progress_activity",
+  finished: "check_circle",
+  warned: "warning",
+  rejected: "block",
+  waiting: "pending",
+  failed: "error",
+  unfinished: "pause_circle",
+};
 const DROP_REACH = 45;
 const Editing = createContext(null);
 
 function aboutStep(step) {
   if (step.kind === "chat") return `${step.sender || "?"} to ${step.recipient || "?"}`;
   if (step.kind === "cells") return `${step.cells.length} cell${step.cells.length === 1 ? "" : "s"}`;
+  if (step.kind === "condition" && step.rules.length) return `If ${inWords(step.rules[0])}${step.rules[1] ? ", …" : ""}`;
   return step.agent || step.source || edits.KINDS[step.kind].about;
 }
 
@@ -28,36 +40,59 @@ function StepNode({ data: { step, mark }, isConnectable }) {
         <strong>{edits.labelOf(step)}</strong>
         <small className={problems.length ? "fault" : ""}>{problems[0] ?? note ?? aboutStep(step)}</small>
       </div>
+      {step.repeat && !state && <Icon name={REPEAT.icon} />}
       {STATE_ICONS[state] && <span className="state"><Icon name={STATE_ICONS[state]} /></span>}
       <Handle type="source" position={Position.Bottom} isConnectable={isConnectable} />
     </div>
   );
 }
 
-function OrderEdge({ id, source, target, selected, markerEnd, ...ends }) {
+function FrameNode({ data: { repeat, mark, chosen, select } }) {
+  const { state = "", note, problems = [] } = mark ?? {};
+  const about = `until ${inWords(repeat.until)}`;
+  return (
+    <div className={`repeat ${state} ${problems.length ? "faulty" : ""} ${chosen ? "chosen" : ""}`} data-state={state}>
+      <button type="button" className="nodrag nopan" title={problems.join("\n") || about} onClick={() => select(repeat.id)}>
+        <span><Icon name={REPEAT.icon} /><strong>{edits.labelOf(repeat)}</strong></span>
+        <small className={problems.length ? "fault" : ""}>{problems[0] ?? note ?? about}</small>
+      </button>
+    </div>
+  );
+}
+
+function OrderEdge({ id, source, target, selected, markerEnd, data: { from, to, untaken }, ...ends }) {
   const editing = useContext(Editing);
   const [path, x, y] = getBezierPath(ends);
+  const place = { transform: `translate(-50%, -50%) translate(${x}px, ${y}px)` };
+  const forks = branchesOf(from).length > 0;
+  const label = forks && <span className="branch">{branchesOf(from).includes(labelOn(from, to)) ? labelOn(from, to) : "?"}</span>;
   return (
     <>
-      <BaseEdge path={path} markerEnd={markerEnd} />
+      <BaseEdge path={path} markerEnd={markerEnd} className={untaken ? "untaken" : ""} />
+      {!editing && forks && (
+        <EdgeLabelRenderer><div className={`on-edge ${untaken ? "untaken" : ""}`} style={place}>{label}</div></EdgeLabelRenderer>
+      )}
       {editing && (
         <EdgeLabelRenderer>
           <div
             className={`on-edge nodrag nopan ${selected ? "open" : ""}`}
-            style={{ transform: `translate(-50%, -50%) translate(${x}px, ${y}px)` }}
+            style={place}
             data-from={source}
             data-to={target}
             onClick={(event) => event.stopPropagation()}
           >
             {selected ? (
               <>
+                {forks && <BranchChoice source={from} target={to} edit={editing.edit} />}
                 {Object.entries(edits.KINDS).map(([kind, { name, icon }]) => (
                   <Button key={kind} icon={icon} label={`Insert ${name.toLowerCase()}`} onClick={() => editing.insert(kind, source, [target])} />
                 ))}
                 <Button icon="link_off" label="Remove the edge" onClick={() => editing.edit((chain) => edits.linked(chain, source, target, false))} />
               </>
             ) : (
-              <Button icon="add" label="Insert a step here" tabIndex={-1} onClick={() => editing.select(id)} />
+              <Button icon="add" label={forks ? "Change the branch, or insert a step here" : "Insert a step here"} tabIndex={-1} onClick={() => editing.select(id)}>
+                {label}
+              </Button>
             )}
           </div>
         </EdgeLabelRenderer>
@@ -66,11 +101,11 @@ function OrderEdge({ id, source, target, selected, markerEnd, ...ends }) {
   );
 }
 
-const NODE_TYPES = { step: StepNode };
+const NODE_TYPES = { step: StepNode, frame: FrameNode };
 const EDGE_TYPES = { order: OrderEdge };
 
-// `selected` is a step's id, or an edge's: the ids of its two ends with a space between.
-export function Flow({ chain: given, marks, selected, select, edit, add, insert, children }) {
+// `selected` is a step's or a repeat's id, or an edge's: the ids of its two ends with a space between.
+export function Flow({ chain: given, marks, selected, select, edit, add, insert, enclose, children }) {
   const chain = useMemo(() => edits.placed(given), [given]);
   const flow = useReactFlow();
   const box = useRef(null);
@@ -115,6 +150,22 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
     return () => (removeEventListener("resize", refit), clearTimeout(timer));
   }, []);
 
+  // From where the steps are now, so that a frame follows one that is being dragged.
+  const frames = chain.repeats.flatMap((repeat) => {
+    const places = nodes.filter((node) => node.data.step.repeat === repeat.id).map(({ position }) => [position.x, position.y]);
+    if (!places.length) return [];
+    const { x, y, ...size } = boxAround(places);
+    const data = { repeat, mark: Object.hasOwn(marks, repeat.id) ? marks[repeat.id] : undefined, chosen: repeat.id === selected, select };
+    const fixed = { draggable: false, selectable: false, focusable: false, connectable: false };
+    return [{ id: `frame ${repeat.id}`, type: "frame", position: { x, y }, ...size, measured: size, zIndex: -1, ...fixed, data }];
+  });
+
+  function ends(source, target) {
+    const [from, to] = [source, target].map((id) => edits.stepOf(chain, id));
+    const { state, branch } = marks[source] ?? {};
+    return { from, to, untaken: state === "skipped" || Boolean(branch && labelOn(from, to) !== branch) };
+  }
+
   const edges = useMemo(
     () =>
       edits.edgesOf(chain).map(([source, target]) => ({
@@ -123,7 +174,8 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
         source,
         target,
         selected: selected === `${source} ${target}`,
-        animated: marks[target]?.state === "running",
+        animated: marks[target]?.state === "running" && !ends(source, target).untaken,
+        data: ends(source, target),
         markerEnd: { type: "arrowclosed", color: "#8a8fa3" },
         ariaLabel: `From ${edits.labelOf(edits.stepOf(chain, source))} to ${edits.labelOf(edits.stepOf(chain, target))}`,
       })),
@@ -137,7 +189,11 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
       if (chosen && !before[index].selected) select(id);
       const moved = before[index].dragging || position !== before[index].position;
       const place = [Math.round(position.x), Math.round(position.y)];
-      if (edit && moved && !dragging) edit((now) => edits.changed(now, id, { position: place }), !before[index].dragging && `move ${id}`);
+      const move = (now) => {
+        const frame = before[index].dragging && !edits.stepOf(now, id).repeat && frameAt(now, place);
+        return edits.changed(frame ? putInside(now, id, frame) : now, id, { position: place });
+      };
+      if (edit && moved && !dragging) edit(move, !before[index].dragging && `move ${id}`);
     }
   }
 
@@ -148,21 +204,24 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
 
   function onDrop(event) {
     const kind = event.dataTransfer.getData(DRAGGED);
-    if (!Object.hasOwn(edits.KINDS, kind)) return;
+    if (kind !== "repeat" && !Object.hasOwn(edits.KINDS, kind)) return;
     event.preventDefault();
     const edge = [...box.current.querySelectorAll(".on-edge")].find((middle) => {
       const { x, y, width, height } = middle.getBoundingClientRect();
       return Math.hypot(x + width / 2 - event.clientX, y + height / 2 - event.clientY) < DROP_REACH;
     });
     const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-    if (edge) insert(kind, edge.dataset.from, [edge.dataset.to]);
-    else add(kind, { position: [Math.round(x - edits.WIDTH / 2), Math.round(y - edits.HEIGHT / 2)] });
+    const position = [Math.round(x - edits.WIDTH / 2), Math.round(y - edits.HEIGHT / 2)];
+    const away = (step) => Math.hypot(step.position[0] - position[0], step.position[1] - position[1]);
+    if (kind === "repeat") enclose(chain.steps.reduce((nearest, step) => (away(step) < away(nearest) ? step : nearest)));
+    else if (edge) insert(kind, edge.dataset.from, [edge.dataset.to]);
+    else add(kind, { position, repeat: frameAt(chain, position) });
   }
 
   // A connection may be let go anywhere on a step, not only on its handle.
   function onConnectEnd(event, { isValid, fromNode, fromHandle }) {
     const { clientX, clientY } = event.changedTouches?.[0] ?? event;
-    const other = box.current.getRootNode().elementFromPoint(clientX, clientY)?.closest(".react-flow__node")?.dataset.id;
+    const other = box.current.getRootNode().elementFromPoint(clientX, clientY)?.closest(".react-flow__node-step")?.dataset.id;
     if (isValid || !other || other === fromNode.id) return;
     const ends = fromHandle.type === "source" ? [fromNode.id, other] : [other, fromNode.id];
     edit((now) => edits.linked(now, ...ends, true));
@@ -174,7 +233,8 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
     <div className="flow" ref={box} onDragOver={(event) => editable && event.preventDefault()} onDrop={editable ? onDrop : undefined}>
       <Editing value={editable ? { edit, insert, select } : null}>
         <ReactFlow
-          {...{ nodes, edges, onNodesChange, onEdgesChange, onConnectEnd }}
+          nodes={[...frames, ...nodes]}
+          {...{ edges, onNodesChange, onEdgesChange, onConnectEnd }}
           nodeTypes={NODE_TYPES}
           edgeTypes={EDGE_TYPES}
           onConnect={({ source, target }) => edit((now) => edits.linked(now, source, target, true))}

@@ -1,5 +1,7 @@
 import { useEffect, useId, useState } from "react";
 
+export const notAName = (text) => !/^[\p{L}_][\p{L}\p{Nd}_]*$/u.test(text) && "Use letters, digits and underscores.";
+
 export const Icon = ({ name }) => <span className="icon" aria-hidden="true">{name}</span>;
 
 // With no `onClick` it is disabled. With no children, `label` is its name and its tooltip.
@@ -41,7 +43,7 @@ export function Checked({ value, fault, onChange, hint, ...rest }) {
       value={draft}
       onChange={setDraft}
       onBlur={take}
-      onKeyDown={(event) => event.key === "Enter" && !problem && take()}
+      onKeyDown={(event) => event.key === "Enter" && !rest.rows && !problem && take()}
       aria-invalid={Boolean(problem)}
       hint={problem ? <span className="fault">{problem}</span> : hint}
       {...rest}
@@ -69,16 +71,18 @@ export const Choice = ({ label, hint, value, options, onChange }) => (
   </Field>
 );
 
+export const Tick = ({ label, value, onChange }) => (
+  <label className="tick">
+    <input type="checkbox" checked={value} onChange={(event) => onChange(event.target.checked)} />
+    {label}
+  </label>
+);
+
 export const Ticks = ({ label, options, ticked, onChange }) =>
   options.length > 0 && (
     <fieldset>
       <legend>{label}</legend>
-      {options.map(([key, text]) => (
-        <label key={key} className="tick">
-          <input type="checkbox" checked={ticked(key)} onChange={(event) => onChange(key, event.target.checked)} />
-          {text}
-        </label>
-      ))}
+      {options.map(([key, text]) => <Tick key={key} label={text} value={ticked(key)} onChange={(on) => onChange(key, on)} />)}
     </fieldset>
   );
 

@@ -11,7 +11,7 @@ const sorted = (_, value) => (value?.constructor === Object ? Object.fromEntries
 const same = (one, other) => JSON.stringify(one, sorted) === JSON.stringify(other, sorted);
 
 // Each message holds the whole chain and the last one known to be saved, so a lost message costs nothing.
-export function useChain(data, send) {
+export function useChain(data, send, frame) {
   const [, redraw] = useReducer((count) => count + 1, 0);
   const own = useRef(null);
   own.current ??= { chain: data.chain, base: data.chain, past: [], future: [], tab: Math.random().toString(36), sent: 0, acked: 0 };
@@ -63,7 +63,13 @@ export function useChain(data, send) {
   }, [data]);
 
   useEffect(() => {
-    const warn = (event) => unsaved() && (flush(), event.preventDefault());
+    function warn(event) {
+      // Some fields are taken only when they are left.
+      const field = frame.current?.getRootNode().activeElement;
+      const unusable = field?.getAttribute("aria-invalid") === "true";
+      if (!unusable) field?.blur();
+      if (unusable || unsaved()) flush(), event.preventDefault();
+    }
     addEventListener("beforeunload", warn);
     return () => (removeEventListener("beforeunload", warn), clearTimeout(state.timer));
   }, []);

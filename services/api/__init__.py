@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .analyst import TurnFailedError as TurnFailedError
     from .chain_runs import ChainError as ChainError
     from .chain_runs import ChainResult as ChainResult
+    from .chain_runs import Rejection as Rejection
     from .chain_runs import resume_chain as resume_chain
     from .chain_runs import run_chain as run_chain
     from .chat_results import ChatError as ChatError
@@ -47,7 +48,7 @@ _MODULES = {
         "StreamChunk",
         "TurnFailedError",
     ),
-    ".chain_runs": ("ChainError", "ChainResult", "resume_chain", "run_chain"),
+    ".chain_runs": ("ChainError", "ChainResult", "Rejection", "resume_chain", "run_chain"),
     ".chat_results": ("ChatError", "ChatResult"),
     ".chats": ("a_initiate_chats", "initiate_chats"),
     ".collectors": ("AlpacaDataCollector", "BaseDataCollector", "CollectorData", "ShareGPTDataCollector"),

@@ -2,29 +2,40 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ..chains import runs
-from ..chains.chain import Chain
+from ..chains.chain import Chain, ConditionStep
 from ..chains.files import from_yaml, read_chain
 from ..chains.progress import RunProgress, progress_of
 from ..config import load_settings
 from ..errors import InputError, NotewrightError
 from ..hub import Hub
+from ..kernels.folder import safe_name
 from ..notebook.export import write_notebook
+from ..reports.exports import write_file
 from ..session.desk import Desk
+from ..session.folders import numbered
 from ..session.session import Session
 from ..session.updates import InThread, Update
 from ..sources.uploads import require_acceptable, uploads_in, zipped
 from ..store import events as ev
 
-Reviewer = Callable[[str, str], str | None]
+REJECT = "/reject"
+
+
+@dataclass(frozen=True)
+class Rejection:
+    reason: str = ""
+
+
+Reviewer = Callable[[str, str], str | Rejection | None]
 """Takes a review's question and text. Returns the text to go on with, or None to leave the run waiting."""
 
 
@@ -33,15 +44,22 @@ class ChainResult:
     run_id: str
     state: str
     summary: str
-    """The last step's."""
+    """That of the last step that ran."""
     summaries: dict[str, str]
     """Of the finished steps, by id."""
     cost: float | None
     """In US dollars. None where a price is unknown."""
+    outputs: dict[str, ev.OutputValue] = field(default_factory=dict)
+    """Those that have a value, by name."""
+    skipped: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """Such as a repeat that ran out of rounds."""
+    reports: list[str] = field(default_factory=list)
+    """The paths that Report steps' files were written to."""
 
 
 class ChainError(NotewrightError):
-    """The run failed or waits for a review, or its notebook could not be written.
+    """The run failed or waits for a review, or one of its files could not be written.
 
     `result` has what finished, and the id to resume it by.
     """
@@ -51,13 +69,18 @@ class ChainError(NotewrightError):
         self.result = result
 
 
-def ask_at_keyboard(question: str, text: str) -> str | None:
+def ask_at_keyboard(question: str, text: str, *, can_reject: bool = False) -> str | Rejection | None:
     if not (sys.stdin and sys.stdin.isatty()):
         return None
+    ways = f", type {REJECT} and a reason to reject it" * can_reject
     print(
-        f"\n{question}\n\n{text}\n\nPress Enter to approve it, or type what to use instead:", file=sys.stderr
+        f"\n{question}\n\n{text}\n\nPress Enter to approve it{ways}, or type what to use instead:",
+        file=sys.stderr,
     )
     line = sys.stdin.readline()
+    command, _, reason = line.strip().partition(" ")
+    if command.lower() == REJECT:
+        return Rejection(reason)
     return (line.strip() or text) if line else None
 
 
@@ -68,10 +91,12 @@ def run_chain(
     review: Reviewer = ask_at_keyboard,
     notebook: str | os.PathLike[str] | None = None,
     silent: bool = False,
+    reports: str | os.PathLike[str] | None = None,
 ) -> ChainResult:
     """Runs a chain's YAML file, or the same fields as a dict. The value of a file input is its path.
 
-    Progress goes to standard error. Raises `InputError` before any call, and `ChainError` after.
+    `reports` is the folder for the files of Report steps. Progress goes to standard error.
+    Raises `InputError` before any call, and `ChainError` after.
     """
     read = (
         from_yaml(yaml.safe_dump(dict(chain)), "The chain")
@@ -79,7 +104,7 @@ def run_chain(
         else read_chain(chain)
     )
     with Hub(load_settings()) as hub:
-        return _finish(hub, _create(hub.desk(), read, inputs or {}), review, notebook, silent)
+        return _finish(hub, _create(hub.desk(), read, inputs or {}), review, notebook, silent, reports)
 
 
 def resume_chain(
@@ -88,10 +113,11 @@ def resume_chain(
     review: Reviewer = ask_at_keyboard,
     notebook: str | os.PathLike[str] | None = None,
     silent: bool = False,
+    reports: str | os.PathLike[str] | None = None,
 ) -> ChainResult:
     """Carries on with a stored run from its unfinished step, as `run_chain` would have."""
     with Hub(load_settings()) as hub:
-        return _finish(hub, hub.desk().session(run_id), review, notebook, silent)
+        return _finish(hub, hub.desk().session(run_id), review, notebook, silent, reports)
 
 
 def _create(desk: Desk, chain: Chain, inputs: Mapping[str, object]) -> Session:
@@ -113,7 +139,12 @@ def _create(desk: Desk, chain: Chain, inputs: Mapping[str, object]) -> Session:
 
 
 def _finish(
-    hub: Hub, run: Session, review: Reviewer, notebook: str | os.PathLike[str] | None, silent: bool
+    hub: Hub,
+    run: Session,
+    review: Reviewer,
+    notebook: str | os.PathLike[str] | None,
+    silent: bool,
+    reports: str | os.PathLike[str] | None,
 ) -> ChainResult:
     chain = progress_of(run.log, busy=False).chain
     if chain is None:
@@ -124,8 +155,24 @@ def _finish(
     while progress.state == "waiting" and _answer_reviews(run, progress, review):
         progress = _advance(hub, run, silent)
 
-    last = progress.summaries.get(chain.in_order()[-1].id, "")
-    result = ChainResult(run.id, progress.state, last, progress.summaries, progress.usage.cost)
+    latest = progress.latest
+    ran = [
+        one.id
+        for one in chain.in_order()
+        if latest[one.id].state != "skipped" and not isinstance(one, ConditionStep)
+    ]
+    result = ChainResult(
+        run.id,
+        progress.state,
+        progress.summaries.get(ran[-1], "") if ran else "",
+        progress.summaries,
+        progress.usage.cost,
+        progress.outputs,
+        [one.id for one in chain.steps if latest[one.id].state == "skipped"],
+        progress.warnings,
+    )
+    for warning in result.warnings:  # Even when silent, since the summary alone would pass for a success.
+        print(f"{ev.WARNING}{warning}", file=sys.stderr)
     resume, problems = f"notewright chain resume {run.id}", []
     if progress.state != "finished":
         state = "waiting for a review" if progress.state == "waiting" else progress.state
@@ -138,9 +185,24 @@ def _finish(
             write_notebook(run.log, Path(notebook).expanduser())
         except NotewrightError as error:
             problems += [str(error), f"The run is saved. Get its notebook with: {resume} --notebook PATH"]
+    if reports is not None:
+        try:
+            result.reports.extend(_write_reports(run, progress, Path(reports).expanduser()))
+        except NotewrightError as error:
+            problems += [str(error), f"The run is saved. Get its reports with: {resume} --reports FOLDER"]
     if problems:
         raise ChainError("\n".join(problems), result)
     return result
+
+
+def _write_reports(run: Session, progress: RunProgress, folder: Path) -> Iterator[str]:
+    """No file is overwritten: a name that is taken is numbered."""
+    for step in progress.latest.values():
+        if file := ev.last_of(step.events, ev.ReportExported):
+            paths = (folder / name for name in numbered(safe_name(file.body.name)))
+            path = next(path for path in paths if not path.exists())
+            write_file(run.log.blobs.path(file.body.blob).read_bytes(), path)
+            yield str(path)
 
 
 def _advance(hub: Hub, run: Session, silent: bool) -> RunProgress:
@@ -155,9 +217,18 @@ def _answer_reviews(run: Session, progress: RunProgress, review: Reviewer) -> bo
     """Whether any was answered."""
     answered = False
     for step in progress.steps.values():
-        if step.review and (text := review(step.review.body.question, step.review.body.text)) is not None:
-            runs.answer_review(run, step.id, text)
-            answered = True
+        if step.review is None:
+            continue
+        asked = step.review.body
+        if review is ask_at_keyboard:
+            answer = ask_at_keyboard(asked.question, asked.text, can_reject=asked.can_reject)
+        else:
+            answer = review(asked.question, asked.text)
+        if isinstance(answer, Rejection):
+            runs.answer_review(run, step.id, answer.reason, rejected=True)
+        elif answer is not None:
+            runs.answer_review(run, step.id, answer)
+        answered |= answer is not None
     return answered
 
 
@@ -165,9 +236,8 @@ def _report(update: Update, run: Session) -> None:
     event = update.update if isinstance(update, InThread) else update
     if isinstance(event, ev.Event) and isinstance(event.body, ev.StepStarted | ev.StepFinished):
         step = progress_of(run.log, busy=True).steps[event.thread]
-        done = (
-            f"finished ({step.seconds:.1f} s, {step.usage}). {event.body.warning}"
-            if isinstance(event.body, ev.StepFinished)
-            else ""
-        )
+        done = ""
+        if isinstance(end := event.body, ev.StepFinished):
+            said = [end.reason, end.branch and f"It goes on by “{end.branch}”.", end.warning]
+            done = " ".join(filter(None, [f"finished ({step.seconds:.1f} s, {step.usage}).", *said]))
         print(f"{step.title}: {done.strip() or 'started'}", file=sys.stderr, flush=True)

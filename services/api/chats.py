@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..chains import dialogue
-from ..chains.engine import StepRun, Task, run_tasks, with_carryover
+from ..chains.engine import Results, StepRun, Task, run_tasks, with_carryover
 from ..errors import InputError
 from ..generators import finish, relayed
 from ..session.desk import Desk
@@ -53,7 +53,7 @@ def _run(
     session = desk.new_session("run", title=f"Chats of {', '.join(names)}"[:120])
     with session.writing():
         session.log.append(ev.RunStarted())
-        ending, cause = finish(run_tasks(session, [performer.task() for performer in performers], stop))
+        ending, cause = finish(run_tasks(session, partial(_ready, performers), stop))
     results = []
     for performer in performers:
         events = [event for event in session.log.line if event.thread == performer.spec.thread]
@@ -67,6 +67,11 @@ def _run(
     return results, (ending.message, cause) if cause else None
 
 
+def _ready(performers: Sequence["_Performer"], done: Results) -> list[Task]:
+    left = (one for one in performers if one.spec.thread not in done)
+    return [one.task(done) for one in left if all(other in done for other in one.spec.waits_for)]
+
+
 class _Performer:
     """One chat: its callables, the memory of its two agents, and what it prints."""
 
@@ -76,14 +81,17 @@ class _Performer:
         self.elsewhere: list[ev.Event[ev.Body]] = []
         self._pair = spec.sender.speaker(desk.models), spec.recipient.speaker(desk.models)
 
-    def task(self) -> Task:
+    def task(self, done: Results) -> Task:
         spec = self.spec
         title = f"Chat {spec.key!r} ({spec.sender.name} to {spec.recipient.name})"
         return Task(
             spec.thread,
             title,
-            spec.waits_for,
-            spec.carries,
+            tuple(
+                ev.Carried(step=one, text=done[one].summary)
+                for one in spec.carries
+                if done[one].summary.strip()
+            ),
             self._perform,
             {one.name: one.instructions for one in self._pair},
         )

@@ -13,15 +13,17 @@ from ..session import lifecycle
 from ..session.desk import Desk
 from ..session.session import Session
 from ..store.chain_tables import BATCH_RUNS, BATCHES
-from ..store.events import Shortfall
+from ..store.events import OutputValue, Shortfall
 from ..store.log import SESSIONS
 from ..store.usage import Usage
 from ..store.workspace import new_id
 from . import library
 from .batch_table import Rows
-from .chain import Chain
+from .chain import Chain, ConditionStep, Step
+from .outputs import text_of
 from .problems import require_runnable
-from .progress import RunState, progress_of
+from .progress import RunProgress, RunState, progress_of
+from .report_step import require_reports
 from .runs import Upload, create_run
 
 MAX_AT_ONCE = 8
@@ -74,6 +76,18 @@ class Outcome(BaseModel, frozen=True):
     shortfall: Shortfall | None = None
     summaries: dict[str, str] = {}
     usage: Usage = Usage()
+    outputs: dict[str, OutputValue] = {}
+    branches: dict[str, str] = {}
+    """By step."""
+    skipped: tuple[str, ...] = ()
+    rounds: dict[str, int] = {}
+    """By repeat: how many it began."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def wording(self) -> str:
+        doubted = self.state == "finished" and self.warnings
+        return "finished with a warning" if doubted else self.shortfall or self.state
 
 
 def create_batch(
@@ -85,7 +99,10 @@ def create_batch(
     files: Mapping[str, Upload] | None = None,
     at_once: int = 2,
 ) -> Batch:
-    """Of the chain as it is now. `values` and `files` are the same for every row. Nothing runs yet."""
+    """Of the chain as it is now. `values` and `files` are the same for every row. Nothing runs yet.
+
+    Raises `InputError` for whatever would stop every row, such as a file that cannot be read.
+    """
     chain, files = library.get(desk, chain_id).chain, files or {}
     defaults = {one.name: one.default for one in chain.all_inputs() if one.kind == "text"}
     if not from_columns:
@@ -99,6 +116,7 @@ def create_batch(
         name: (values or {}).get(name) or text for name, text in defaults.items() if name not in from_columns
     }
     require_runnable(chain, fixed | dict.fromkeys([*from_columns, *files], "given"), desk.models)
+    require_reports(desk, chain)
     plan = Plan(
         chain=chain,
         columns=table.columns,
@@ -110,7 +128,14 @@ def create_batch(
     batch = Batch(new_id(), f"{chain.name} over {table.name}", chain_id, plan)
     # Tidying spares any blob that a preference names.
     stored = {name: (given, desk.store.store.blobs.put(source)) for name, (given, source) in files.items()}
-    desk.store.set_preference(f"batch-files:{batch.id}", stored or None)
+    if stored:
+        stand_ins = fixed | dict.fromkeys(from_columns, "given")
+        desk.store.set_preference(f"batch-files:{batch.id}", stored)
+        try:
+            lifecycle.delete(desk, _run_of(desk, batch, stand_ins, batch.title).id)
+        except BaseException:
+            desk.store.set_preference(f"batch-files:{batch.id}", None)
+            raise
     row = {
         "id": batch.id,
         "owner": desk.user,
@@ -158,17 +183,20 @@ def delete_batch(desk: Desk, batch_id: str) -> None:
     desk.store.set_preference(f"batch-files:{batch_id}", None)
 
 
-def create_row_run(desk: Desk, batch: Batch, number: int) -> Session:
+def _run_of(desk: Desk, batch: Batch, values: Mapping[str, str], title: str) -> Session:
     stored = desk.store.preference(f"batch-files:{batch.id}", {})
     files = {
         name: (given, desk.store.store.blobs.path(blob).open("rb")) for name, (given, blob) in stored.items()
     }
     try:
-        title = f"{batch.plan.chain.name}, row {number + 1}"
-        run = create_run(desk, batch.plan.chain, batch.plan.values_of(number), files, title=title)
+        return create_run(desk, batch.plan.chain, values, files, title=title)
     finally:
         for _, source in files.values():
             source.close()
+
+
+def create_row_run(desk: Desk, batch: Batch, number: int) -> Session:
+    run = _run_of(desk, batch, batch.plan.values_of(number), f"{batch.plan.chain.name}, row {number + 1}")
     row = {"batch_id": batch.id, "number": number, "session_id": run.id, "seen_seq": 0, "outcome": "{}"}
     with lifecycle.whole_or_absent(desk, run), desk.store.store.database.transaction() as connection:
         connection.execute(sa.insert(BATCH_RUNS), row)
@@ -193,15 +221,7 @@ def outcomes_of(desk: Desk, batch: Batch) -> list[Outcome]:
         if row.seen_seq == row.last_seq and not busy:
             outcomes[row.number] = Outcome.model_validate_json(row.outcome)
             continue
-        run = progress_of(desk.log(row.session_id), busy=busy)
-        outcome = Outcome(
-            state=run.state,
-            run_id=row.session_id,
-            message=run.message,
-            shortfall=run.shortfall,
-            summaries=run.summaries,
-            usage=run.usage,
-        )
+        outcome = _outcome(row.session_id, progress_of(desk.log(row.session_id), busy=busy))
         outcomes[row.number] = outcome
         if not busy:
             with database.transaction() as connection:
@@ -210,20 +230,53 @@ def outcomes_of(desk: Desk, batch: Batch) -> list[Outcome]:
     return outcomes
 
 
+def _outcome(run_id: str, run: RunProgress) -> Outcome:
+    assert run.chain and run.route
+    latest, rounds = run.latest, {one.id: run.route.rounds_of(one) for one in run.chain.repeats}
+    return Outcome(
+        state=run.state,
+        run_id=run_id,
+        message=run.message,
+        shortfall=run.shortfall,
+        summaries=run.summaries,
+        usage=run.usage,
+        outputs=run.outputs,
+        branches={
+            one: step.finished.branch
+            for one, step in latest.items()
+            if step.finished and step.finished.branch
+        },
+        skipped=tuple(one for one, step in latest.items() if step.state == "skipped"),
+        rounds=rounds,
+        warnings=tuple(run.warnings),
+    )
+
+
 def results_of(batch: Batch, outcomes: list[Outcome]) -> tuple[list[str], list[list[object]]]:
-    """Headings and rows: the table's own columns, then the state, each step's summary, the cost and any problem."""
-    steps, headings = batch.plan.chain.in_order(), list(batch.plan.columns)
-    for wanted in ("State", *(step.label for step in steps), "Tokens", "Cost (USD)", "Problem"):
+    """Headings and rows: the table's own columns, the state, each output, each step's summary or branch, each
+    repeat's rounds, the cost and any problem.
+    """
+    chain, headings = batch.plan.chain, list(batch.plan.columns)
+    steps, names = chain.in_order(), list(chain.outputs)
+    labels = [*(step.label for step in steps), *(f"{one.label}, rounds" for one in chain.repeats)]
+    for wanted in ("State", *names, *labels, "Tokens", "Cost (USD)", "Problem"):
         options = (wanted if count == 1 else f"{wanted} ({count})" for count in range(1, len(headings) + 2))
         headings.append(next(option for option in options if option not in headings))
+
+    def said(outcome: Outcome, step: Step) -> str:
+        texts = outcome.branches if isinstance(step, ConditionStep) else outcome.summaries
+        return "(skipped)" if step.id in outcome.skipped else texts.get(step.id, "")
+
     return headings, [
         [
             *row,
-            outcome.shortfall or outcome.state,
-            *(outcome.summaries.get(step.id, "") for step in steps),
+            outcome.wording,
+            *(text_of(one) if isinstance(one, bool) else one for one in map(outcome.outputs.get, names)),
+            *(said(outcome, step) for step in steps),
+            *(outcome.rounds.get(one.id) for one in chain.repeats),
             outcome.usage.input_tokens + outcome.usage.output_tokens,
             None if outcome.usage.cost is None else round(outcome.usage.cost, 6),
-            outcome.message,
+            " ".join(filter(None, [outcome.message, *outcome.warnings])),
         ]
         for row, outcome in zip(batch.plan.rows, outcomes, strict=True)
     ]

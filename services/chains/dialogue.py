@@ -191,6 +191,12 @@ def _sendable(messages: Sequence[Json]) -> list[Json]:
     return [message | {"name": wire_name(message["name"])} for message in messages]
 
 
+def request_for(chat: Chat, said: Sequence[Said], sender: bool) -> list[Json]:
+    instructions = chat.speaker(sender).instructions
+    system = [{"role": "system", "content": instructions}] if instructions else []
+    return [*system, *_sendable(chat.seen_by(sender, said))]
+
+
 def _reply(
     run: StepRun, chat: Chat, said: Sequence[Said], blank: ev.ChatMessage
 ) -> Working[ev.ChatMessage | None]:
@@ -208,8 +214,7 @@ def _reply(
         return None if text is None else blank.model_copy(update={"text": text, "source": "analyst"})
     if speaker.model is None:
         return blank.model_copy(update={"text": speaker.default_reply, "source": "default"})
-    system = [{"role": "system", "content": speaker.instructions}] if speaker.instructions else []
-    messages = [*system, *_sendable(chat.seen_by(blank.from_sender, said))]
+    messages = request_for(chat, said, blank.from_sender)
     answer = yield from stream_answer(speaker.model, messages, stop=run.stop)
     if answer.finish == "stopped":
         return None

@@ -1,7 +1,7 @@
 """Runs steps in the order that they wait for each other, independent ones at the same time.
 
 The engine keeps nothing of its own. A step with a `StepFinished` on the line is done, so running the
-same tasks on the same log again is how a run resumes.
+same plan on the same log again is how a run resumes.
 """
 
 import graphlib
@@ -18,6 +18,13 @@ from ..session.updates import InThread, Update, Working
 from ..store import events as ev
 
 PARALLEL = 8
+
+Results = Mapping[str, ev.StepFinished]
+"""By thread."""
+
+
+class StepError(NotewrightError):
+    """A step could not reach its result."""
 
 
 @dataclass(frozen=True)
@@ -44,23 +51,25 @@ class StepRun:
 class Task:
     id: str
     title: str
-    waits_for: tuple[str, ...]
-    carries: tuple[str, ...]
-    """The steps whose summaries it receives, in that order. It must wait for each, directly or not."""
+    carryover: tuple[ev.Carried, ...]
     perform: Callable[[StepRun], Working[ev.StepFinished | None]]
     """Takes up from whatever the step has logged. None means that it was stopped, or waits for a review."""
     instructions: Mapping[str, str] = field(default_factory=dict)
 
 
+Plan = Callable[[Results], Sequence[Task]]
+"""The unfinished tasks that wait for no other. The run has finished when there are none."""
+
+
 @dataclass(frozen=True)
 class _Over:
-    step: str
+    task: Task
     error: BaseException | None = None
 
 
-def summaries_of(line: ev.Line) -> dict[str, str]:
-    """Each finished step's summary, as last written or edited."""
-    return {event.thread: event.body.summary for event in ev.of_kind(line, ev.StepFinished)}
+def results_of(line: ev.Line) -> dict[str, ev.StepFinished]:
+    """Each finished step's, as last written or edited."""
+    return {event.thread: event.body for event in ev.of_kind(line, ev.StepFinished)}
 
 
 def with_carryover(message: str, carried: Sequence[str]) -> str:
@@ -79,11 +88,11 @@ def cycle_in(waits_for: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def run_tasks(
-    session: Session, tasks: Sequence[Task], stop: threading.Event
+    session: Session, plan: Plan, stop: threading.Event
 ) -> Working[tuple[ev.RunEnded, BaseException | None]]:
     """Inside a job. After a failure, steps under way finish and no more start. Returns its cause too."""
     log, news = session.log, queue.SimpleQueue[Update | _Over]()
-    done = summaries_of(log.line)
+    tasks = plan(results_of(log.line))
     running: dict[str, threading.Thread] = {}
     paused: set[str] = set()
     failure: _Over | None = None
@@ -91,12 +100,8 @@ def run_tasks(
         while True:
             paused -= {step for step in paused if _review_answered(session, step)}
             for task in tasks if not (failure or stop.is_set()) else ():
-                idle = task.id not in done and task.id not in running and task.id not in paused
-                if idle and len(running) < PARALLEL and all(step in done for step in task.waits_for):
-                    carried = tuple(
-                        ev.Carried(step=step, text=done[step]) for step in task.carries if done[step].strip()
-                    )
-                    arguments = (task, StepRun(session, task.id, carried, stop), news)
+                if task.id not in running and task.id not in paused and len(running) < PARALLEL:
+                    arguments = (task, StepRun(session, task.id, task.carryover, stop), news)
                     running[task.id] = threading.Thread(
                         target=_perform, args=arguments, name=f"step-{session.id}", daemon=True
                     )
@@ -110,12 +115,13 @@ def run_tasks(
                     item = news.get(block=not paused, timeout=0.2)  # A paused step is checked between items.
             except queue.Empty:
                 continue
-            del running[item.step]
-            done = summaries_of(log.line)
+            del running[item.task.id]
+            done = results_of(log.line)
+            tasks = plan(done)
             if item.error:
                 failure = failure or item
-            elif item.step not in done:
-                paused.add(item.step)
+            elif item.task.id not in done:
+                paused.add(item.task.id)
     finally:
         if running:  # The caller has gone, as on Ctrl+C.
             stop.set()
@@ -125,9 +131,10 @@ def run_tasks(
     if failure and failure.error:
         if isinstance(failure.error, StorageError):
             raise failure.error
-        title = next(task.title for task in tasks if task.id == failure.step)
-        ending = ev.RunEnded(outcome="failed", message=f"{title} failed. {_cause(failure.error)}")
-    elif all(task.id in done for task in tasks):
+        ending = ev.RunEnded(
+            outcome="failed", message=f"{failure.task.title} failed. {_cause(failure.error)}"
+        )
+    elif not tasks:
         ending = ev.RunEnded(outcome="finished")
     else:
         ending = ev.RunEnded(outcome="stopped" if stop.is_set() else "waiting")
@@ -155,9 +162,9 @@ def _perform(task: Task, run: StepRun, news: queue.SimpleQueue[Update | _Over]) 
     try:
         for update in steps():
             news.put(InThread(task.id, update))
-        news.put(_Over(task.id))
+        news.put(_Over(task))
     except BaseException as error:
-        news.put(_Over(task.id, error))
+        news.put(_Over(task, error))
 
 
 def _failure(run: StepRun, error: Exception) -> ev.StepFailed:

@@ -12,7 +12,23 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError
 from ..key_shapes import blank_keys
-from .chain import FORMAT, Agent, AnalystStep, CellsStep, Chain, ChatStep, Input, QueryStep, ReviewStep
+from .chain import (
+    FORMAT,
+    Agent,
+    AnalystStep,
+    Branch,
+    CellsStep,
+    Chain,
+    ChatStep,
+    ConditionStep,
+    Input,
+    Output,
+    QueryStep,
+    Repeat,
+    ReportStep,
+    ReviewStep,
+    Rule,
+)
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 50_000
@@ -34,11 +50,19 @@ _PARTS: dict[str | int, type[BaseModel]] = {
     "cells": CellsStep,
     "query": QueryStep,
     "review": ReviewStep,
+    "condition": ConditionStep,
+    "report": ReportStep,
+    "repeats": Repeat,
+    "outputs": Output,
+    "rules": Branch,
+    "until": Rule,
 }
-_KINDS = "kind must be chat, analyst, cells, query or review"
+_KINDS = "kind must be chat, analyst, cells, query, review, condition or report"
+_SINCE_FORMAT_2 = {"when", "repeat", "outputs", "replaces", "can_reject"}
 _WORDING = {
     "union_tag_invalid": _KINDS,
     "union_tag_not_found": _KINDS,
+    "dict_type": "it must be a set of fields",
     "missing": "it is missing",
     "tuple_type": "it must be a list",
     "string_type": 'it must be text. Text that begins with { or [, or holds ": ", needs quotes',
@@ -82,8 +106,8 @@ _Dumper.add_representer(tuple, _Dumper.represent_short)
 
 
 def to_yaml(chain: Chain) -> str:
-    fields = {"format": FORMAT} | chain.model_dump(mode="json", exclude_defaults=True)
-    fields["steps"] = [
+    """In format 1 if that can hold it, so that an earlier Notewright reads it too."""
+    steps = [
         {"id": step.id, "kind": step.kind}
         | {
             name: tuple(value) if name in ("after", "without", "position") else value
@@ -91,6 +115,14 @@ def to_yaml(chain: Chain) -> str:
         }
         for step in chain.steps
     ]
+    newer = chain.repeats or any(
+        _SINCE_FORMAT_2 & step.keys() or step["kind"] in ("condition", "report") for step in steps
+    )
+    for step in steps:
+        if newer and step["kind"] == "review":
+            step.setdefault("replaces", False)
+    fields = {"format": FORMAT if newer else 1} | chain.model_dump(mode="json", exclude_defaults=True)
+    fields["steps"] = steps
     return yaml.dump(fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
@@ -208,8 +240,13 @@ def _chain(fields: Any, lines: dict[Place, int]) -> Chain:
 
     if not isinstance(fields, dict) or "format" not in fields:
         raise fault((), f"this is not a chain, which begins with the line “format: {FORMAT}”")
-    if fields["format"] != str(FORMAT):
-        raise fault(("format",), f"this Notewright reads format {FORMAT}. A later one needs an upgrade")
+    if fields["format"] not in ("1", str(FORMAT)):
+        raise fault(
+            ("format",), f"this Notewright reads formats 1 and {FORMAT}. A later one needs an upgrade"
+        )
+    for step in fields["steps"] if isinstance(fields.get("steps"), list) else ():
+        if isinstance(step, dict) and step.get("kind") == "review":
+            step.setdefault("replaces", fields["format"] != "1")
     try:
         chain = Chain.model_validate(fields | {"format": FORMAT})
     except ValidationError as error:
@@ -217,6 +254,7 @@ def _chain(fields: Any, lines: dict[Place, int]) -> Chain:
         place, part = first["loc"], _PARTS.get(first["loc"][0], Chain)
         if place[0] == "steps" and len(place) > 2:
             place, part = (*place[:2], *place[3:]), _PARTS[place[2]]
+        part = next((_PARTS[name] for name in place[2:-1] if name in _PARTS), part)
         text = _WORDING.get(first["type"], first["msg"].replace("Input should", "it must"))
         if first["type"] == "extra_forbidden":
             near = difflib.get_close_matches(str(place[-1]), list(part.model_fields), 1)
@@ -234,6 +272,7 @@ def _loose_ends(chain: Chain) -> Iterator[tuple[Place, str]]:
     ids = [step.id for step in chain.steps]
     for part, field, names in (
         ("steps", "id", ids),
+        ("repeats", "id", [repeat.id for repeat in chain.repeats]),
         ("agents", "name", [agent.name for agent in chain.agents]),
         ("inputs", "name", [one.name for one in chain.inputs]),
     ):
@@ -245,7 +284,16 @@ def _loose_ends(chain: Chain) -> Iterator[tuple[Place, str]]:
     for index, one in enumerate(chain.inputs):
         if one.recipe and not (one.recipe.get("version") and isinstance(one.recipe.get("choices"), dict)):
             yield ("inputs", index, "recipe"), "it needs a version and a set of choices"
+    for index, repeat in enumerate(chain.repeats):
+        if repeat.id in ids:
+            yield ("repeats", index, "id"), "a step has the same"
+        if not chain.inside(repeat.id):
+            yield ("repeats", index), "no step names it as its repeat"
     for index, step in enumerate(chain.steps):
+        if step.repeat not in ("", *(repeat.id for repeat in chain.repeats)):
+            yield ("steps", index, "repeat"), "no repeat has this id"
+        for other in step.when.keys() - set(step.after):
+            yield ("steps", index, "when", other), "it must also be listed in after"
         for field, others in (("after", step.after), ("without", step.without)):
             yield from (
                 (("steps", index, field, position), "no step has this id")

@@ -5,7 +5,7 @@ from typing import Any
 
 from .chain import Chain
 
-_KEYS = {"steps": "id", "agents": "name", "inputs": "name"}
+_KEYS = {"steps": "id", "repeats": "id", "agents": "name", "inputs": "name"}
 _ABSENT: Any = object()
 
 
@@ -29,7 +29,7 @@ def merge(base: Chain, mine: Chain, theirs: Chain) -> Merged:
             return ours
         if _ABSENT in (ours, other):
             kept = other if ours is _ABSENT else ours
-            only_moved = kept | {"position": None} == was | {"position": None}
+            only_moved = isinstance(kept, dict) and kept | {"position": None} == was | {"position": None}
             return _ABSENT if only_moved else kept
         if name in ("after", "without"):
             was = () if was is _ABSENT else was
@@ -53,6 +53,8 @@ def merge(base: Chain, mine: Chain, theirs: Chain) -> Merged:
     steps = {key[1:] for key in joined["steps"]}
     for step in joined["steps"].values():
         step.update({name: [one for one in step[name] if one in steps] for name in ("after", "without")})
+        step["when"] = {source: label for source, label in step["when"].items() if source in step["after"]}
+        step["repeat"] *= f"#{step['repeat']}" in joined["repeats"]
     chain = Chain.model_validate(joined | {name: list(joined[name].values()) for name in _KEYS})
     return Merged(chain, bool(clashes))
 

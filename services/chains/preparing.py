@@ -19,6 +19,7 @@ from ..sources.uploads import unzipped
 from ..store import events as ev
 from ..store.log import Log
 from .chain import CellsStep, Chain, Input
+from .route import step_of
 
 INPUTS_CELL = (
     'import json\n\nwith open({name!r}, encoding="utf-8") as file:\n    inputs = json.load(file)\ninputs'
@@ -79,7 +80,7 @@ def plan_input(session: Session, chain: Chain, one: Input, name: str) -> Load:
 def _take_back_half_done_cells(session: Session, saved_code: set[str], stop: threading.Event) -> None:
     """Such a cell is about to run again from its start, so what it did to the variables must not count twice."""
     cells = list(ev.of_kind(session.log.line, ev.Cell))
-    attempts = list({event.thread: event for event in cells if event.thread in saved_code}.values())
+    attempts = list({event.thread: event for event in cells if step_of(event.thread) in saved_code}.values())
     half_done = [event for event in attempts if event.body.status != "ok" and not event.body.kernel_lost]
     half_done = [event for event in half_done if not is_excluded(session.log, event.seq)]
     if not half_done:

@@ -7,14 +7,25 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from ..models.connections import Connections
-from .chain import PLACEHOLDER, AnalystStep, CellsStep, Chain, ChatStep, QueryStep, Step
+from .chain import (
+    PLACEHOLDER,
+    AnalystStep,
+    CellsStep,
+    Chain,
+    ChatStep,
+    QueryStep,
+    ReportStep,
+    Step,
+    outputs_of,
+)
 from .engine import cycle_in
+from .route_problems import route_problems
 
 
 @dataclass(frozen=True)
 class Problem:
     step: str | None
-    """None for one that belongs to the whole chain."""
+    """The id of a step or a repeat. None for one that belongs to the whole chain."""
     text: str
 
 
@@ -24,7 +35,8 @@ def problems_in(
     """Inputs are checked only if `values` is given, and models only if `models` is."""
     found = [] if chain.steps else [Problem(None, "The chain has no steps.")]
     for what, names in (
-        ("steps", [step.id for step in chain.steps]),
+        ("steps", [part.id for part in (*chain.steps, *chain.repeats)]),
+        ("outputs", [one.name for step in chain.steps for one in outputs_of(step)]),
         ("agents", [agent.name for agent in chain.agents]),
         ("inputs", [one.name for one in chain.inputs]),
         ("tables", [one.variable or one.name for one in chain.inputs if one.kind == "file" and one.load]),
@@ -47,6 +59,8 @@ def problems_in(
     ]
     for step in chain.steps:
         found += [Problem(step.id, text) for text in dict.fromkeys(_of_step(chain, step, models))]
+    if not circle:
+        found += [Problem(*one) for one in dict.fromkeys(route_problems(chain))]
     for one in chain.all_inputs() if values is not None else ():
         if not (values or {}).get(one.name, "").strip():
             users: list[str | None] = [
@@ -63,7 +77,7 @@ def require_runnable(chain: Chain, values: Mapping[str, str], models: Connection
 
 def described(chain: Chain, problems: Iterable[Problem]) -> str:
     """A line for each fault, after the steps that have it."""
-    labels = {step.id: step.label for step in chain.steps}
+    labels = {part.id: part.label for part in (*chain.steps, *chain.repeats)}
     steps: dict[str, list[str]] = {}
     for problem in problems:
         steps.setdefault(problem.text, []).extend([labels[problem.step]] if problem.step else [])
@@ -91,6 +105,12 @@ def _of_step(chain: Chain, step: Step, models: Connections | None) -> Iterator[s
             yield f"{step.into!r} cannot be the name of a table."
         if PLACEHOLDER.search(step.sql):
             yield "In SQL, write an input as :name, with no quotes around it."
+    if isinstance(step, ReportStep):
+        yield from ["Choose a report."] * (not step.report)
+        files = {one.name for one in chain.inputs if one.kind == "file"}
+        yield from (
+            f"There is no file input named {name!r}." for name in step.files.values() if name not in files
+        )
     if isinstance(step, ChatStep | AnalystStep):
         if not step.message.strip():
             yield "It has no message."

@@ -8,15 +8,18 @@ from ..store import events as ev
 from ..store.log import Log
 from ..store.requests import call_of
 from ..store.usage import Usage, usage_of
-from .chain import Chain
+from .chain import Chain, Repeat, ReportStep, ReviewStep, outputs_of
+from .engine import results_of
+from .route import Route, Visit
 
 RunState = Literal["running", "finished", "waiting", "stopped", "failed", "interrupted"]
-StepState = Literal["pending", "running", "finished", "waiting", "failed", "unfinished"]
+StepState = Literal["pending", "running", "finished", "waiting", "failed", "unfinished", "skipped"]
 
 
 @dataclass(frozen=True)
 class StepProgress:
     id: str
+    """Its thread: the step's id or, in a repeat, `id@round`."""
     title: str
     state: StepState
     events: list[ev.Event[ev.Body]]
@@ -39,8 +42,10 @@ class RunProgress:
     state: RunState
     message: str
     steps: dict[str, StepProgress]
+    """Each round's apart, by thread, in the order of the route."""
     usage: Usage
     """Of this run alone, without reused steps."""
+    route: Route | None = None
 
     @property
     def shortfall(self) -> ev.Shortfall | None:
@@ -51,8 +56,33 @@ class RunProgress:
         return next((one.body.shortfall for one in failed if one), None) if self.state == "failed" else None
 
     @property
+    def latest(self) -> dict[str, StepProgress]:
+        """By the id of each step and repeat, in its last round so far."""
+        if self.route is None:
+            return self.steps
+        return {part: self.steps[visit.key] for part, visit in self.route.latest.items()}
+
+    @property
     def summaries(self) -> dict[str, str]:
-        return {step.id: step.finished.summary for step in self.steps.values() if step.finished}
+        latest = self.latest
+        ids = [step.id for step in self.chain.steps] if self.chain else list(latest)
+        return {one: finished.summary for one in ids if (finished := latest[one].finished)}
+
+    @property
+    def outputs(self) -> dict[str, ev.OutputValue]:
+        """Those that have a value."""
+        given = (step.finished.outputs for step in self.latest.values() if step.finished)
+        return {name: value for outputs in given for name, value in outputs.items() if value is not None}
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why a run that finished may not have given what was wanted."""
+        return [
+            f"{visit.part.label}: {finished.warning}"
+            for visit in (self.route.latest.values() if self.route else ())
+            if isinstance(visit.part, Repeat | ReviewStep | ReportStep) or outputs_of(visit.part)
+            if (finished := self.steps[visit.key].finished) and finished.warning
+        ]
 
 
 def progress_of(log: Log, *, busy: bool) -> RunProgress:
@@ -62,29 +92,30 @@ def progress_of(log: Log, *, busy: bool) -> RunProgress:
     if started is None:
         raise NotFoundError("This is not a run of a chain.")
     chain = Chain.model_validate(started.body.chain) if started.body.chain else None
-    threads: dict[str, list[ev.Event[ev.Body]]] = {step.id: [] for step in chain.steps} if chain else {}
+    route = Route(chain, results_of(line)) if chain else None
+    visits = route.visits if route else {}
+    threads: dict[str, list[ev.Event[ev.Body]]] = {key: [] for key in visits}
     for event in line:
         if event.thread:
             threads.setdefault(event.thread, []).append(event)
     last = next(event for event in reversed(line) if not isinstance(event.body, ev.Restored))
     ending = last.body if isinstance(last.body, ev.RunEnded) else None
     ended = ev.last_of(line, ev.RunEnded)
-    labels = {step.id: step.label for step in chain.steps} if chain else {}
     steps = {
-        step: _step(log, step, labels.get(step), events, started.seq, busy, ended.seq if ended else 0)
+        step: _step(log, step, visits.get(step), events, started.seq, busy, ended.seq if ended else 0)
         for step, events in threads.items()
     }
     state: RunState = "running" if busy else ending.outcome if ending else "interrupted"
     own = usage_of(event for event in line if event.seq > started.seq)
     return RunProgress(
-        chain, started.body.inputs, state, ending.message if ending and not busy else "", steps, own
+        chain, started.body.inputs, state, ending.message if ending and not busy else "", steps, own, route
     )
 
 
 def _step(
     log: Log,
     step: str,
-    label: str | None,
+    visit: Visit | None,
     events: list[ev.Event[ev.Body]],
     started: int,
     busy: bool,
@@ -102,7 +133,7 @@ def _step(
     )
     state: StepState
     if not events:
-        state = "pending"
+        state = "skipped" if visit and visit.state == "skipped" else "pending"
     elif finished:
         state = "finished"
     elif review:
@@ -115,7 +146,7 @@ def _step(
     timed += [call.seconds for call in map(call_of, events) if call]
     return StepProgress(
         id=step,
-        title=label or (opening.body.title if opening else step),
+        title=visit.title if visit else opening.body.title if opening else step,
         state=state,
         events=events,
         carryover=opening.body.carryover if opening else (),

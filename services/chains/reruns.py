@@ -8,9 +8,13 @@ from ..session import lifecycle
 from ..session.desk import Desk
 from ..session.session import Session
 from ..store import events as ev
-from .chain import Chain, Step, filled
+from .chain import Chain, ConditionStep, Input, Repeat, filled
+from .engine import results_of
+from .outputs import placeholders
 from .problems import require_runnable
 from .progress import progress_of
+from .report_step import require_reports
+from .route import Route, Visit
 from .runs import STARTED_BY_A_SCRIPT
 
 
@@ -27,31 +31,35 @@ def rerun(
 
     `chain` is the edited chain, `from_step` runs again even if unchanged, `summaries` replace those of
     finished steps, and `values` change text inputs. The files are the earlier run's. Raises `BusyError`.
+    A step in a repeat is named by `id@round`. As `from_step`, its id alone stands for every round.
     """
     with source.writing():
         old, summaries = progress_of(source.log, busy=False), dict(summaries or {})
-        if old.chain is None:
+        if old.chain is None or old.route is None:
             raise InputError(STARTED_BY_A_SCRIPT)
         chain = chain or old.chain
+        renewed = {one.name: one.default for one in renewed_inputs(old.chain, chain)}
         inputs = {
-            one.name: (values or {}).get(one.name) or old.inputs.get(one.name) or one.default
+            one.name: (values or {}).get(one.name) or renewed.get(one.name) or old.inputs.get(one.name, "")
             for one in chain.all_inputs()
         }
         require_runnable(chain, inputs, desk.models)
+        require_reports(desk, chain)
         if _files(chain) != _files(old.chain):
             raise InputError("The chain's file inputs have changed since that run. Start a new run.")
-        changed = {
-            step.id
-            for step in chain.steps
-            if step.id == from_step
-            or step.id not in old.summaries
-            or _meaning(chain, step, inputs) != _meaning(old.chain, old.chain.step(step.id), old.inputs)
-        }
-        kept = {
-            step.id
-            for step in chain.steps
-            if step.id not in changed and not (changed | summaries.keys()) & set(chain.before(step.id))
-        }
+        kept: set[str] = set()
+        results, standing = results_of(source.log.line), dict[str, ev.StepFinished]()
+        # The new chain is walked on the old results, for as long as each step would be given what it was then.
+        while same := [
+            visit.key
+            for route in [Route(chain, standing)]
+            for visit in route.ready
+            if visit.key in results.keys() - kept
+            and from_step not in (visit.key, visit.part.id)
+            and _meaning(route, visit, inputs) == _meaning(old.route, old.route.visits[visit.key], old.inputs)
+        ]:
+            kept.update(same)
+            standing |= {key: results[key] for key in same if key not in summaries}
         if unusable := summaries.keys() - kept:
             raise InputError(
                 f"The summary of {', '.join(sorted(unusable))} cannot be edited: that step has to run again."
@@ -65,29 +73,46 @@ def rerun(
     with run.writing():
         run.log.append(ev.RunStarted(chain=chain.model_dump(mode="json"), inputs=inputs, origin=source.id))
         for step, summary in summaries.items():
-            run.log.append(ev.StepFinished(summary=summary, edited=True), thread=step)
+            edited = {"summary": summary, "edited": True, "call": None}
+            # A warning about the summary goes with it, and one about the step's other results stays.
+            if not (results[step].outputs or results[step].branch):
+                edited["warning"] = ""
+            run.log.append(results[step].model_copy(update=edited), thread=step)
     return run
+
+
+def renewed_inputs(old: Chain, new: Chain) -> list[Input]:
+    """The text inputs that are new, or have a new default, so that an earlier run's value may not be meant."""
+    defaults = {one.name: one.default for one in old.all_inputs()}
+    texts = (one for one in new.all_inputs() if one.kind == "text")
+    return [one for one in texts if one.name not in defaults or one.default not in ("", defaults[one.name])]
 
 
 def _files(chain: Chain) -> list[object]:
     return [one.model_dump(exclude={"label", "default"}) for one in chain.inputs if one.kind == "file"]
 
 
-def _meaning(chain: Chain, step: Step | None, inputs: Mapping[str, str]) -> object:
-    """All that a step's result depends on, apart from the results of earlier steps."""
-    if step is None:
-        return None
-    fields = step.model_dump(exclude={"title", "position", "after", "without"})
+def _meaning(route: Route, visit: Visit, inputs: Mapping[str, str]) -> object:
+    """All that its result depends on, apart from the results of the steps behind it."""
+    chain, step, behind = route.chain, visit.part, route.behind(visit)
+    if isinstance(step, Repeat):
+        return step.until, visit.round >= step.max_rounds and step.at_limit, behind
+    fields = step.model_dump(exclude={"title", "position", "after", "when", "without"})
+    for output in fields.get("outputs", ()):
+        del output["fallback"]  # It belongs to the steps that use it.
+    known = route.outputs_for(visit)
+    if isinstance(step, ConditionStep):
+        return fields, known, behind
+    values = {**inputs, **placeholders(chain, step, known)[0]}
     agents = [
-        (agent.name, filled(agent.instructions, inputs), agent.model)
+        (agent.name, filled(agent.instructions, values), agent.model)
         for agent in map(chain.agent, chain.agents_of(step))
         if agent
     ]
+    used = {name: values.get(name) for name in chain.placeholders_of(step)}
     # Code can read any input.
-    used = (
-        dict(inputs) if step.runs_code else {name: inputs.get(name) for name in chain.placeholders_of(step)}
-    )
-    return fields, agents, used, chain.carried_into(step), sorted(chain.before(step.id))
+    readable = dict(inputs) if step.runs_code else {}
+    return fields, agents, used, readable, [one.step for one in route.carried_into(visit)], behind
 
 
 def _kept_events(source: Session, steps: set[str]) -> tuple[list[ev.Event[ev.Body]], set[int]]:

@@ -16,7 +16,8 @@ from .engine import run_tasks
 from .preparing import attach_input, plan_input, prepare_kernel
 from .problems import require_runnable
 from .progress import progress_of
-from .steps import tasks_of
+from .report_step import require_reports
+from .steps import plan_of
 
 STARTED_BY_A_SCRIPT = "A script started this run, so only that script can run it again."
 Upload = tuple[str, IO[bytes]]
@@ -41,6 +42,7 @@ def create_run(
         name: (values or {}).get(name) or one.default for name, one in inputs.items() if one.kind == "text"
     }
     require_runnable(chain, texts | {name: upload[0] for name, upload in files.items()}, desk.models)
+    require_reports(desk, chain)
     session = desk.new_session("run", title=title or chain.name, options=dict(options or {}))
     with lifecycle.whole_or_absent(desk, session), session.writing():
         names = {
@@ -65,7 +67,7 @@ def advance(
         raise InputError(STARTED_BY_A_SCRIPT)
     try:
         require_runnable(chain, progress.inputs, desk.models)
-        if any(step.runs_code and step.id not in progress.summaries for step in chain.steps):
+        if progress.route and any(step.runs_code for step in progress.route.steps_left):
             yield from prepare_kernel(session, chain, progress.inputs, stop)
     except StorageError:
         raise
@@ -77,14 +79,20 @@ def advance(
         )
         yield session.log.append(ending)
         return ending
-    return (yield from run_tasks(session, tasks_of(desk, chain, progress.inputs, toolbox), stop))[0]
+    return (yield from run_tasks(session, plan_of(desk, chain, progress.inputs, toolbox), stop))[0]
 
 
-def answer_review(session: Session, step: str, text: str | None = None) -> None:
-    """Approves a waiting review, as it is or with `text` in its place. If the run has ended, `advance` it next."""
+def answer_review(session: Session, step: str, text: str | None = None, *, rejected: bool = False) -> None:
+    """Approves a waiting review, as it is or with `text` in its place, or rejects it with `text` as the reason.
+
+    `step` is its key in `RunProgress.steps`. If the run has ended, `advance` it next.
+    """
     session.log.refresh()
     waiting = progress_of(session.log, busy=False).steps.get(step)
     if waiting is None or waiting.review is None:
         raise InputError("That review is not waiting for an answer.")
-    answer = ev.ReviewAnswered(text=waiting.review.body.text if text is None else text)
+    if rejected and not waiting.review.body.can_reject:
+        raise InputError(f"{waiting.title} cannot reject. Approve it, or let it reject in the chain.")
+    unchanged = "" if rejected else waiting.review.body.text
+    answer = ev.ReviewAnswered(text=unchanged if text is None else text, rejected=rejected)
     session.log.attach(waiting.review.seq, answer, thread=step)

@@ -1,10 +1,10 @@
 """The kinds of step, as tasks for the engine."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import cast, get_args
+from typing import ParamSpec, cast, get_args
 
 from ..agent import turn
 from ..agent.analyst import Toolbox
@@ -12,7 +12,7 @@ from ..agent.progress import turn_of
 from ..agent.setup import analyst_for
 from ..agent.shown import outputs_text
 from ..data.loading import Caller
-from ..errors import InputError, NotewrightError
+from ..errors import InputError
 from ..kernels.outputs import shorten
 from ..models.failures import ShortfallError
 from ..replay.recipes import written_afresh
@@ -22,61 +22,122 @@ from ..session.updates import Working
 from ..sources.databases.link import QueryStopped
 from ..sources.databases.queries import Request, run_query
 from ..store import events as ev
-from . import dialogue
-from .chain import AnalystStep, CellsStep, Chain, ChatStep, QueryStep, ReviewStep, Step, code_key, filled
-from .engine import StepRun, Task, with_carryover
+from . import dialogue, outputs, rules
+from .chain import (
+    APPROVED,
+    REJECTED,
+    AnalystStep,
+    CellsStep,
+    Chain,
+    ChatStep,
+    ConditionStep,
+    QueryStep,
+    Repeat,
+    ReportStep,
+    ReviewStep,
+    Step,
+    code_key,
+    filled,
+)
+from .engine import Plan, Results, StepError, StepRun, Task, with_carryover
+from .model_outputs import asked_for, outputs_from_model
+from .report_step import refresh_and_export
+from .route import Route, Visit
 
 SUMMARY_CHARACTERS = 8_000
 
-
-class StepError(NotewrightError):
-    """A step could not reach its result."""
+P = ParamSpec("P")
 
 
-def tasks_of(
-    desk: Desk, chain: Chain, values: Mapping[str, str], toolbox: Toolbox | None = None
-) -> list[Task]:
-    """For a chain with no problems. An edge sets the order, and every earlier step is carried unless unticked."""
+def plan_of(desk: Desk, chain: Chain, inputs: Mapping[str, str], toolbox: Toolbox | None = None) -> Plan:
+    """For a chain with no problems."""
+    cast_list = {name for step in chain.steps for name in chain.agents_of(step)}
+    agents = {one.name: (one, desk.models.model(one.model)) for one in chain.agents if one.name in cast_list}
+    listed = {part.id: index for index, part in enumerate((*chain.steps, *chain.repeats))}
 
-    def speaker(name: str) -> dialogue.Speaker:
-        agent = chain.agent(name)
-        assert agent
-        return dialogue.Speaker(name, filled(agent.instructions, values), desk.models.model(agent.model))
+    def task(route: Route, visit: Visit) -> Task:
+        step, known = visit.part, route.outputs_for(visit)
+        if isinstance(step, Repeat):
+            return Task(
+                visit.key, visit.title, (), _at_once(rules.end_of_round, chain, step, visit.round, known)
+            )
+        if isinstance(step, ConditionStep):
+            return Task(visit.key, visit.title, (), _at_once(rules.choose, chain, step, known))
+        made = partial(Task, visit.key, visit.title, route.carried_into(visit))
+        texts, lacking = outputs.placeholders(chain, step, known)
+        if lacking:
+            return made(_at_once(_fail, lacking))
+        values = {**inputs, **texts}
 
-    def task(step: Step) -> Task:
-        made = partial(Task, step.id, step.label, step.after, tuple(chain.carried_into(step)))
+        def speaker(name: str) -> dialogue.Speaker:
+            agent, model = agents[name]
+            return dialogue.Speaker(name, filled(agent.instructions, values), model)
+
         match step:
             case ChatStep():
                 pair = speaker(step.sender), speaker(step.recipient)
                 return made(partial(_chat, step, pair, values), {one.name: one.instructions for one in pair})
             case AnalystStep():
-                return made(
-                    partial(
-                        _analyse, desk, step, speaker(step.agent) if step.agent else None, values, toolbox
-                    )
-                )
+                agent = speaker(step.agent) if step.agent else None
+                return made(partial(_analyse, desk, step, agent, values, toolbox))
             case CellsStep():
                 return made(partial(_run_cells, step))
             case QueryStep():
                 return made(partial(_run_query, step, values))
             case ReviewStep():
-                return made(partial(_review, filled(step.message, values)))
+                return made(partial(_review, chain, step, filled(step.message, values)))
+            case ReportStep():
+                return made(partial(refresh_and_export, desk, step, inputs))
 
-    return [task(step) for step in chain.steps]
+    def plan(results: Results) -> list[Task]:
+        route = Route(chain, results)
+        return [task(route, visit) for visit in sorted(route.ready, key=lambda visit: listed[visit.part.id])]
+
+    return plan
 
 
 def opening_of(chain: Chain, step: Step, values: Mapping[str, str], summaries: Mapping[str, str]) -> str:
-    """The exact opening message. A summary that is not known yet shows as its step's name in brackets."""
-    quiet = {
-        other.id for other in chain.steps if isinstance(other, ChatStep) and other.summary_method == "none"
-    }
-    labels = {other.id: "" if other.id in quiet else f"[summary of {other.label}]" for other in chain.steps}
-    carried = [summaries.get(other, labels[other]) for other in chain.carried_into(step)]
-    return (
-        ""
-        if isinstance(step, CellsStep | QueryStep)
-        else with_carryover(filled(step.message, values), carried)
-    )
+    """The exact opening message, in a first round in which no step before it is skipped.
+
+    A summary that is not known yet shows as its step's name in brackets.
+    """
+    if not isinstance(step, ChatStep | AnalystStep | ReviewStep):
+        return ""
+    labels = {other.id: "" if _is_quiet(other) else f"[summary of {other.label}]" for other in chain.steps}
+    way = {step.id, *chain.before(step.id)}
+    edges = (edge for other in chain.steps if other.id in way for edge in other.when.items())
+    rejected, earlier = {source for source, label in edges if label == REJECTED}, chain.carried_into(step)
+    replaced = chain.replaced_by(one for one in earlier if one not in rejected)
+    carried = [summaries.get(other, labels[other]) for other in earlier if other not in replaced]
+    return with_carryover(_message(step, values), carried)
+
+
+def _is_quiet(step: Step) -> bool:
+    return isinstance(step, ConditionStep) or (isinstance(step, ChatStep) and step.summary_method == "none")
+
+
+def _at_once(
+    decide: Callable[P, ev.StepFinished], *args: P.args, **kwargs: P.kwargs
+) -> Callable[[StepRun], Working[ev.StepFinished]]:
+    """For a step that has no work to do, and so no progress to report."""
+
+    def perform(_: StepRun) -> Working[ev.StepFinished]:
+        yield from ()
+        return decide(*args, **kwargs)
+
+    return perform
+
+
+def _fail(cause: str) -> ev.StepFinished:
+    raise StepError(cause)
+
+
+def _message(step: ChatStep | AnalystStep | ReviewStep, values: Mapping[str, str]) -> str:
+    message = filled(step.message, values)
+    # The request for the outputs cannot run code, so the answer must already hold them.
+    if isinstance(step, AnalystStep) and step.outputs:
+        return f"{message}\n\nIn your answer, state each of these:\n{asked_for(step.outputs)}"
+    return message
 
 
 def _opening(run: StepRun, message: str) -> str:
@@ -91,13 +152,18 @@ def _chat(
     said = yield from dialogue.converse(run, chat)
     if said is None:
         return None
+    # Before the summary, whose call is logged only with the step's end, and so must be the last.
+    assert chat.recipient.model
+    history = dialogue.request_for(chat, said, sender=False)
+    found = yield from outputs_from_model(run, chat.recipient.model, history, step.outputs)
+    if found is None:
+        return None
+    finished: ev.StepFinished | None = ev.StepFinished(summary="")
     if step.summary_method == "reflection_with_llm":
-        return (yield from dialogue.reflection(run, chat, said, filled(step.summary_prompt, values)))
-    return (
-        dialogue.last_message(chat, said)
-        if step.summary_method == "last_msg"
-        else ev.StepFinished(summary="")
-    )
+        finished = yield from dialogue.reflection(run, chat, said, filled(step.summary_prompt, values))
+    elif step.summary_method == "last_msg":
+        finished = dialogue.last_message(chat, said)
+    return finished and outputs.given(finished, found)
 
 
 def _analyse(
@@ -120,11 +186,9 @@ def _analyse(
         follows_session=False,
         thread=run.id,
     )
-    earlier = turn_of(session.log.line, run.id)
+    earlier, opening = turn_of(session.log.line, run.id), _opening(run, _message(step, values))
     if not earlier.events:
-        ending = yield from turn.begin(
-            session, analyst, _opening(run, filled(step.message, values)), run.stop
-        )
+        ending = yield from turn.begin(session, analyst, opening, run.stop)
     elif earlier.ending and earlier.ending.outcome == "answered":
         ending = earlier.ending
     else:
@@ -135,7 +199,10 @@ def _analyse(
         raise ShortfallError(cast(ev.Shortfall, ending.outcome), ending.message)
     if ending.outcome != "answered":
         raise StepError(ending.message)
-    return ev.StepFinished(summary=turn_of(session.log.line, run.id).answer)
+    answer = turn_of(session.log.line, run.id).answer
+    history = [{"role": "user", "content": opening}, {"role": "assistant", "content": answer}]
+    found = yield from outputs_from_model(run, analyst.model, history, step.outputs)
+    return None if found is None else outputs.given(ev.StepFinished(summary=answer), found)
 
 
 def _run_cells(step: CellsStep, run: StepRun) -> Working[ev.StepFinished | None]:
@@ -156,9 +223,11 @@ def _run_cells(step: CellsStep, run: StepRun) -> Working[ev.StepFinished | None]
             raise StepError(f"Cell {number + 1} did not run to its end. {cell.cause}")
     if number < len(cells):
         return None
-    return ev.StepFinished(
-        summary=shorten("\n".join(filter(None, map(outputs_text, worked()))), SUMMARY_CHARACTERS)
-    )
+    printed = shorten("\n".join(filter(None, map(outputs_text, worked()))), SUMMARY_CHARACTERS)
+    # As its own last cell left them, whatever a parallel step has done since.
+    last = max(event.seq for event in ev.of_kind(run.events, ev.Cell))
+    found = outputs.from_variables(step.outputs, run.session.log.line_to(last))
+    return outputs.given(ev.StepFinished(summary=printed), found)
 
 
 def _run_query(step: QueryStep, values: Mapping[str, str], run: StepRun) -> Working[ev.StepFinished | None]:
@@ -186,11 +255,26 @@ def _cell(step: CellsStep, code: str) -> ev.Cell:
         ) from None
 
 
-def _review(question: str, run: StepRun) -> Working[ev.StepFinished | None]:
+def _review(chain: Chain, step: ReviewStep, question: str, run: StepRun) -> Working[ev.StepFinished | None]:
     asked = ev.last_of(run.events, ev.ReviewAsked)
     if asked is None:
-        asked = run.log(ev.ReviewAsked(question=question, text="\n".join(one.text for one in run.carryover)))
+        text = "\n".join(one.text for one in run.carryover)
+        asked = run.log(ev.ReviewAsked(question=question, text=text, can_reject=step.can_reject))
         yield asked
-    for answer in run.session.log.asides(asked.seq, ev.ReviewAnswered):
-        return ev.StepFinished(summary=answer.body.text, edited=answer.body.text != asked.body.text)
-    return None
+    answer = next((one.body for one in run.session.log.asides(asked.seq, ev.ReviewAnswered)), None)
+    if answer is None:
+        return None
+    reason = answer.text.strip() if answer.rejected else ""
+    found: dict[str, ev.OutputValue] = {
+        one.name: not answer.rejected if one.kind == "yes_no" else reason for one in step.outputs
+    }
+    if not answer.rejected:
+        edited, branch = answer.text != asked.body.text, APPROVED * step.can_reject
+        return ev.StepFinished(summary=answer.text, edited=edited, outputs=found, branch=branch)
+    handled = step.repeat or any(other.when.get(step.id) == REJECTED for other in chain.steps)
+    return ev.StepFinished(
+        summary=f"Rejected: {reason}" if reason else "Rejected.",
+        outputs=found,
+        branch=REJECTED,
+        warning="" if handled else "It was rejected, and no step follows a rejection.",
+    )

@@ -17,7 +17,7 @@ def main(arguments: Sequence[str]) -> int:
         # On Windows a pipe has a narrow encoding, and one character outside it would lose the summary.
         sys.stdout.reconfigure(errors="backslashreplace")
 
-    from ..api.chain_runs import ChainError, ask_at_keyboard, resume_chain, run_chain
+    from ..api.chain_runs import ChainError, Rejection, Reviewer, ask_at_keyboard, resume_chain, run_chain
     from ..chains.files import read_chain
     from ..chains.problems import described, problems_in
 
@@ -28,15 +28,21 @@ def main(arguments: Sequence[str]) -> int:
         print(f"{chain.name}: {', '.join(step.label for step in chain.in_order())}")
         print(f"Inputs: {', '.join(f'{one.name} ({one.kind})' for one in chain.all_inputs()) or 'none'}")
         return 0
-    review = (lambda _, text: text) if given.approve else ask_at_keyboard
+    review: Reviewer = (lambda _, text: text) if given.approve else ask_at_keyboard
+    if given.action == "resume" and given.reject is not None:
+        # Only once, or a repeat would spend all its rounds on texts that nobody has read.
+        answers, later = [Rejection(given.reject)], review
+
+        def review(question: str, text: str) -> str | Rejection | None:
+            return answers.pop() if answers else later(question, text)
+
+    options = {"review": review, "notebook": given.notebook, "silent": given.quiet, "reports": given.reports}
     code = 0
     try:
         if given.action == "run":
-            result = run_chain(
-                given.file, dict(given.input), review=review, notebook=given.notebook, silent=given.quiet
-            )
+            result = run_chain(given.file, dict(given.input), **options)
         else:
-            result = resume_chain(given.id, review=review, notebook=given.notebook, silent=given.quiet)
+            result = resume_chain(given.id, **options)
     except ChainError as error:
         print(f"notewright: {error}", file=sys.stderr)
         result, code = error.result, 3 if error.result.state == "waiting" else 1
@@ -72,9 +78,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     resume = actions.add_parser("resume", help="carry on with a run from its unfinished step")
     resume.add_argument("id")
+    resume.add_argument("--reject", metavar="REASON", help="reject the first review that waits")
     for action in (run, resume):
         action.add_argument("--approve", action="store_true", help="approve every review as it is")
         action.add_argument("--notebook", metavar="PATH", help="write the run's notebook there")
+        action.add_argument("--reports", metavar="FOLDER", help="write the files of Report steps there")
         action.add_argument("--json", action="store_true", help="print every summary, as JSON")
         action.add_argument("--quiet", action="store_true", help="print no progress")
     actions.add_parser("check", help="read a YAML file and report its faults, with no call").add_argument(

@@ -29,6 +29,9 @@ class ThinkSplitter:
         self.reasoning = ""
         self._held = ""
         self._inside = False
+        self._space = ""
+        """White space before the first word. It is the reply's own unless a tag follows it."""
+        self._thought = False
 
     def feed(self, piece: str, *, last: bool = False) -> list[TextDelta | ReasoningDelta]:
         self._held += piece
@@ -40,10 +43,10 @@ class ThinkSplitter:
             if self._inside:
                 self._inside = not closing
             elif not closing and not self.text:
-                self._inside = True
+                self._inside, self._thought, self._space = True, True, ""
             elif closing and not self.reasoning and self.text.endswith("\n") and "<think" not in self.text:
                 # Some chat templates put the opening tag in the prompt.
-                self.reasoning, self.text = self.text, ""
+                self.reasoning, self.text, self._thought = self.text, "", True
             else:
                 deltas += self._emit(tag[0])
         ready = len(self._held) - (0 if last else partial_ending(self._held, _TAGS))
@@ -55,6 +58,12 @@ class ThinkSplitter:
         if self._inside:
             self.reasoning += piece
             return [ReasoningDelta(piece)] if piece else []
-        piece = piece if self.text else piece.lstrip()
+        if not self.text:
+            if not piece.strip():
+                self._space += piece
+                return []
+            piece, self._space = self._space + piece, ""
+            if self._thought:  # The gap after the tag is not the answer's, but its first line's indent is.
+                piece = re.sub(r"\A(\s*\n|\s*)", "", piece)
         self.text += piece
         return [TextDelta(piece)] if piece else []

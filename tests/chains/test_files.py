@@ -63,7 +63,7 @@ def test_a_hand_written_file_means_what_it_says():
     [
         ("", "is empty"),
         ("a,b\n1,2\n", "line 1: this is not a chain"),
-        ("format: 2\n", "line 1, format: this Notewright reads format 1"),
+        ("format: 3\n", "line 1, format: this Notewright reads formats 1 and 2"),
         (
             HEAD + "    max_turn: 2\n",
             "line 5, steps[0].max_turn: there is no such field. The nearest is max_turns",

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: Two reviews, merged
 description: Two reviewers read a draft at the same time. An editor merges their notes for you to approve.
 inputs:

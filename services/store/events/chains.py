@@ -1,14 +1,16 @@
-"""Events of a chain run. Each of a step's events has the step's id as its thread."""
+"""Events of a chain run. Each of a step's events has the step's id as its thread or, in a repeat, `id@round`."""
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from .base import Body, Value
 from .conversation import ModelCall
 
 Shortfall = Literal["refused", "malformed", "truncated", "empty"]
 """How a reply that arrived can still be no answer."""
+OutputValue = bool | int | FiniteFloat | str | None
+"""None is an output that its step left without a value."""
 
 
 class RunStarted(Body):
@@ -50,6 +52,7 @@ class ReviewAsked(Body):
     kind = "review_asked"
     question: str
     text: str
+    can_reject: bool = False
 
 
 class ReviewAnswered(Body):
@@ -57,6 +60,32 @@ class ReviewAnswered(Body):
 
     kind = "review_answered"
     text: str
+    """The text to go on with or, for a rejection, the reason."""
+    rejected: bool = False
+
+
+class OutputsReplied(Body):
+    """A model's reply to the request for a step's outputs."""
+
+    kind = "outputs_replied"
+    text: str
+    problem: str = ""
+    """Why it cannot be used."""
+    call: ModelCall | None = None
+
+
+class ReportRefreshed(Body):
+    kind = "report_refreshed"
+    edition: str
+    """The session that holds it."""
+    number: int
+
+
+class ReportExported(Body):
+    kind = "report_exported"
+    name: str
+    mime: str
+    blob: str
 
 
 class StepFinished(Body):
@@ -67,6 +96,11 @@ class StepFinished(Body):
     """A person wrote or changed the summary."""
     call: ModelCall | None = None
     """The call that wrote the summary."""
+    outputs: dict[str, OutputValue] = Field(default_factory=dict)
+    branch: str = ""
+    """The label of the edges that are taken from it."""
+    reason: str = ""
+    """Why a condition or a repeat went the way that it did."""
 
 
 class StepFailed(Body):
