@@ -10,6 +10,8 @@ from contextlib import suppress
 import httpx
 from playwright.sync_api import expect
 
+from services.chains.files import templates
+from services.chains.script import to_script
 from tests.support.browser import ROOT, free_port
 from tests.support.model_server import python
 
@@ -45,6 +47,17 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path, server, page):
     server.will(python("print(6 * 7)"), "Done.")
     script = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
     assert (script.stdout, script.stderr) == ("42\n", ""), script.stderr
+
+    exported = tmp_path / "exported.py"
+    exported.write_text(to_script(templates()["approve-or-reject"], "gpt-4o"), "utf-8")
+    server.will("A draft", "A title")
+    script = subprocess.run(
+        [sys.executable, exported, "--brief=a note", "--approve"],
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert (script.returncode, script.stdout) == (0, "A title\n"), script.stderr
 
     port = free_port()
     command = [site / "bin" / "notewright", "--server.port", str(port), "--server.headless", "true"]

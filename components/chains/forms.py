@@ -42,7 +42,8 @@ def run_again(saved: library.Saved, source: Session, from_step: str | None = Non
         if any(one.name in last.inputs or not one.default for one in renewed):
             st.session_state["chain-dialog"] = _Rerun(source.id, from_step, renewed, edited=True)
         else:
-            request = (source.id, from_step, saved.revision)
+            # Not by its source: for a second click, the latest run is the one that the first began.
+            request = (saved.id, saved.revision, from_step)
             begin(request, lambda own: rerun(own, source, saved.chain, from_step=from_step), saved.id)
 
 

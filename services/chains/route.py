@@ -32,7 +32,7 @@ class Visit:
 
     @property
     def title(self) -> str:
-        return f"{self.part.label}, round {self.round}" if self.round else self.part.label
+        return f"{self.part.label} (round {self.round})" if self.round else self.part.label
 
     @property
     def settled(self) -> bool:

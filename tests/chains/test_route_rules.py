@@ -107,7 +107,9 @@ def expected_of(fields):
             return "", {}, "z"
         carried = [(one, "", now[one]) for one in before]
         if not any(one in last_round for one in step["after"]):
-            carried += [(one, f"[{one}, round {number - 1}]\n", result) for one, result in last_round.items()]
+            carried += [
+                (one, f"[{one} (round {number - 1})]\n", result) for one, result in last_round.items()
+            ]
         carried = [one for one in carried if one[2] and one[0] not in step["without"]]
         approved = [steps[one] for one, _, result in carried if result[2] == "approved"]
         replaced = {
