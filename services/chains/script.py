@@ -33,8 +33,9 @@ def to_script(chain: Chain, default_model: str | None) -> str:
         raise InputError(f"The chain cannot be exported as a script yet. {found[0].text}")
     chats = [step for step in chain.in_order() if isinstance(step, ChatStep)]
     only_chats = len(chats) == len(chain.steps) and all(one.kind == "text" for one in chain.inputs)
+    options: list[str] = []
     if only_chats and not chain.outputs:
-        (modules, imports, body), options = _as_chats(chain, chats, default_model), []
+        modules, imports, body = _as_chats(chain, chats, default_model)
     else:
         modules, imports, options, body = _as_chain(chain)
     title = "".join(char if char.isprintable() and char not in '"\\' else " " for char in chain.name)
