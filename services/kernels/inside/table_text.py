@@ -47,7 +47,7 @@ def _polars_text(value: Any) -> str:
     """Polars' own text has eight columns, and writes 1234567890.12 as 1.2346e9."""
     frame = value.to_frame() if hasattr(value, "to_frame") else value
     text = _compact(
-        lambda rows, width: from_polars(frame[list(rows), :width]).set_axis(list(rows)),
+        lambda rows, width: from_polars(frame[list(rows), :width]).set_axis(pd.Index(rows, dtype=int)),
         len(frame),
         frame.columns,
     )
