@@ -19,6 +19,7 @@ from ..data.load_notes import load_notes
 from ..outputs.cell import outdated_notice, show_cell
 from ..outputs.number_sources import checked_figures
 from ..outputs.plan import show_plan
+from ..outputs.row_account import row_account
 from ..outputs.tool_result import show_tool_result
 from ..shell.partial_runs import remove
 from ..widgets.text import dotted, plain, prose, typed
@@ -79,6 +80,7 @@ class Step:
         with self._message(spoken[-1]):
             answered = bool(ending and ending.outcome == "answered")
             if answered:
+                row_account(session.log, turn, notes)
                 checked_figures(session.log, turn, notes)
             show_ending(session, ending, latest=is_latest and idle and not waiting_of(session.log))
             originals = [session.log.event(original_of(session.log, event.seq)) for event in turn.events]
@@ -159,9 +161,8 @@ def _show_reply(reply: ev.Reply) -> None:
 
 
 def _show_cell(session: Session, event: ev.Event[ev.Cell], *, idle: bool) -> None:
-    show_cell(
-        session, event, on_select=partial(selection_actions, session, event) if selectable(event) else None
-    )
+    on_select = partial(selection_actions, session, event) if selectable(event) else None
+    show_cell(session, event, on_select=on_select, accounted=True)
     if event.body.reads_file:
         load_notes(session, event)
     if idle:

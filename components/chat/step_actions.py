@@ -5,11 +5,13 @@ from functools import partial
 import streamlit as st
 
 from services.agent.ask_again import edit_question, regenerate
+from services.replay.recipes import action_behind
 from services.session import lifecycle, undo
 from services.session.blocks import Block
 from services.session.session import Session
+from services.session.steps import step_id
 from services.store.events import Cell, UserMessage, of_kind
-from services.wording import counted
+from services.wording import counted, shortened
 
 from ..outputs.to_report import add_to_report
 from ..shell.context import analyst, desk, start, switch_to, telling
@@ -17,7 +19,7 @@ from ..shell.double_clicks import once
 from ..shell.open_dialog import lasting_dialog
 from ..widgets.text import plain
 from ..widgets.wording import ago
-from .step_menu import step_controls
+from .step_menu import reopen, step_controls
 
 LINES_SHOWN = 30
 
@@ -43,6 +45,7 @@ def step_actions(session: Session, block: Block, *, latest: bool, idle: bool) ->
         if own := next((one for one in of_kind(block, Cell) if not one.body.call_id), None):
             step_controls(session, own)
         else:
+            _edit_clicks(session, block)
             add_to_report(session, block, key=f"turn-{key}")
         st.button(
             "Branch",
@@ -56,6 +59,17 @@ def step_actions(session: Session, block: Block, *, latest: bool, idle: bool) ->
         if latest:
             undo_button(session)
             earlier_versions(session)
+
+
+def _edit_clicks(session: Session, block: Block) -> None:
+    """The actions that the analyst ran open in their forms, as a person's own do."""
+    clicks = [(one, action) for one in of_kind(block, Cell) if (action := action_behind(one.body))]
+    for event, action in clicks:
+        what = "the chart" if action.group == "Chart" else "the analysis"
+        label = f"“{plain(shortened(event.body.title, 30))}”" if clicks[1:] else what
+        key = f"edit-step-{session.id}-{event.seq}"
+        if st.button(f"Edit {label}", icon=":material/tune:", type="tertiary", key=key):
+            reopen(session, step_id(event), action)
 
 
 def undo_button(session: Session, *, disabled: bool = False) -> None:

@@ -56,7 +56,7 @@ def step_controls(
         if event.body.query:
             st.switch_page("pages/databases.py", query_params={"session": session.id, "step": step})
         elif action and has_form:
-            _reopen(session, step, action)
+            reopen(session, step, action)
         else:
             editor()
     chosen = st.menu_button(
@@ -122,7 +122,7 @@ def _at_once(session: Session, event: CellEvent, chosen: str) -> None:
             st.toast(f"It is the {'last' if chosen == 'down' else 'first'} step already.")
 
 
-def _reopen(session: Session, step: str, action: Action) -> None:
+def reopen(session: Session, step: str, action: Action) -> None:
     placement = Placement(
         partial(changes.state_at, session, step),
         partial(change, session, changes.edit_action, step),

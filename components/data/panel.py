@@ -20,6 +20,7 @@ from .action_menus import action_menus
 from .catalogue_dialog import open_catalogue_if_due
 from .choosing import ask_for_catalogue, catalogue_is_due
 from .table_dialogs import FORMS, open_download, open_profile
+from .table_notes import table_notes
 from .to_workbench import go_to_workbench
 
 PANEL = "data-panel"
@@ -95,13 +96,15 @@ def _table(session: Session, table: Table) -> None:
                 size="small",
             ):
                 open_download(session, table, form)
+        table_notes(session, table, busy=busy)
         _columns(table)
     _actions(session, table, busy=busy)
 
 
 def _columns(table: Table) -> None:
     rows = "".join(
-        f"<li><span>{html.escape(column.name[:200])}</span><span>{KIND_NAMES[column.kind]}</span></li>"
+        f"<li><span>{html.escape(column.name[:200])}</span><span>{KIND_NAMES[column.kind]}</span>"
+        f"{f'<small>{html.escape(column.meaning.note)}</small>' * bool(column.meaning.note)}</li>"
         for column in table.columns[:COLUMNS_SHOWN]
     )
     st.html(f'<ul class="nw-columns" aria-label="Columns" tabindex="0">{rows}</ul>')

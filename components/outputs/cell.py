@@ -9,6 +9,7 @@ import streamlit as st
 from services.kernels.folder import safe_name
 from services.replay.answers import OUTDATED
 from services.session.notes import name_of
+from services.session.row_notes import is_row_note
 from services.session.session import Session
 from services.session.steps import waiting_of
 from services.store.events import WARNING, Body, Cell, Event, Reply, Stream, WrittenFile
@@ -20,9 +21,11 @@ from .cell_outputs import OnSelect, is_rich, show_outputs, show_warning
 from .chart import under_heading
 
 
-def show_cell(session: Session, event: Event[Cell], *, on_select: OnSelect | None = None) -> None:
+def show_cell(
+    session: Session, event: Event[Cell], *, on_select: OnSelect | None = None, accounted: bool = False
+) -> None:
     """With a button for each file that it wrote."""
-    show_result(session.log, event, on_select=on_select)
+    show_result(session.log, event, on_select=on_select, accounted=accounted)
     if event.body.files:
         with st.container(horizontal=True):
             for position, file in enumerate(event.body.files):
@@ -37,8 +40,13 @@ def show_cell(session: Session, event: Event[Cell], *, on_select: OnSelect | Non
                 )
 
 
-def show_result(log: Log, event: Event[Cell], *, on_select: OnSelect | None = None) -> None:
-    """Tables and charts lead. A typed cell shows its code; other code, and an agent's raw output, is folded."""
+def show_result(
+    log: Log, event: Event[Cell], *, on_select: OnSelect | None = None, accounted: bool = False
+) -> None:
+    """Tables and charts lead. A typed cell shows its code; other code, and an agent's raw output, is folded.
+
+    Where the rows are `accounted` for under the answer, the row notes of such a folded cell are folded with it.
+    """
     cell, blobs, key = event.body, log.blobs, f"cell-{log.id}-{event.seq}"
     leading = cell.outputs
     heading = name_of(log, event.seq) or cell.title
@@ -47,6 +55,8 @@ def show_result(log: Log, event: Event[Cell], *, on_select: OnSelect | None = No
     if cell.query:
         lines = cell.query.sql.count("\n")
         st.code(cell.query.sql, language="sql", wrap_lines=True, height=170 if lines > 6 else "content")
+    unseen = accounted and cell.origin == "agent" and not any(map(is_rich, cell.outputs))
+    notes = [note for note in cell.notes if not (unseen and is_row_note(note))]
     if cell.origin == "typed":
         st.code(cell.code)
     else:
@@ -60,14 +70,15 @@ def show_result(log: Log, event: Event[Cell], *, on_select: OnSelect | None = No
         ):
             st.code(cell.code)
             show_outputs(blobs, folded, key=f"{key}-raw")
-    show_notes(note for note in cell.notes if note.startswith(WARNING))
+            show_notes(note for note in cell.notes if note not in notes)
+    show_notes(note for note in notes if note.startswith(WARNING))
     printed = [output.text for output in leading if isinstance(output, Stream)]
     with under_heading(heading or "", [*cell.notes, *printed]):
         show_outputs(blobs, leading, key=key, on_select=on_select, cell=cell)
     if cell.mishap:
         st.warning(cell.mishap, icon=":material/warning:")
     if not cell.reads_file:
-        show_notes(note for note in cell.notes if not note.startswith(WARNING))
+        show_notes(note for note in notes if not note.startswith(WARNING))
 
 
 def show_notes(notes: Iterable[str]) -> None:

@@ -7,8 +7,9 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from ..data.actions import ACTIONS, action_kind
+from ..data.actions import ACTIONS, Action, Table, action_kind
 from ..data.actions import fields as asking
+from ..errors import InputError
 
 _KINDS = {"number": "numbers", "flag": "true or false", "date": "dates", "text": "text", "other": "objects"}
 _WORDS = {"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false"}
@@ -27,6 +28,19 @@ def action_help(key: str) -> str:
     kind = action_kind(key)
     heading = f"{key}: {kind.name}. Fields marked * are required. Leave out any other that you do not need."
     return "\n".join([heading, *_lines(kind, "")])
+
+
+def require_effect(action: Action, table: Table) -> None:
+    """Raises `InputError` for a field that was given, and that its form would have hidden and ignored."""
+    values: dict[str, Any] = {}
+    for name, ask in asking.asks(type(action)):
+        value = getattr(action, name)
+        if ask.applies(values):
+            values[name] = value
+            if isinstance(ask, asking.AskColumn) and value in table.labels:
+                values[f"{name}.kind"] = table.column(value).kind
+        elif name in action.model_fields_set and value != type(action).model_fields[name].default:
+            raise InputError(f"Nothing ran: “{name}” applies only {_when(ask) or 'to other choices'}.")
 
 
 def _lines(model: type[BaseModel], indent: str) -> Iterator[str]:

@@ -38,6 +38,8 @@ class Reach:
     """Some of its files hold tables that may not be loaded."""
     databases: str = ""
     """What the model is told of them. Empty if there are none."""
+    actions: bool = False
+    """There is or can be a table to click on, and the model has tool calls of its own."""
 
 
 NOTHING_MORE = Reach()

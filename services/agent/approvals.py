@@ -8,7 +8,18 @@ from ..errors import InputError
 from ..store import events as ev
 from .analyst import Analyst
 from .progress import Turn, failed
-from .tools import Intent, LoadData, Mistake, RunPython, RunSql, UpdatePlan, UseTool, arguments_of, intent_of
+from .tools import (
+    Intent,
+    LoadData,
+    Mistake,
+    RunAction,
+    RunPython,
+    RunSql,
+    UpdatePlan,
+    UseTool,
+    arguments_of,
+    intent_of,
+)
 
 NO_PLAN = "Nothing ran: the user must approve a plan first. Send your plan, on its own."
 OLD_PLAN = "Not run: the user changed the plan after you wrote this call. Follow what they approved."
@@ -36,12 +47,14 @@ def cleared(analyst: Analyst, turn: Turn, call: ev.ToolCall, intent: Intent) -> 
     if not decision and _plan_changed_since(turn):
         return Mistake(OLD_PLAN)
     match intent:
+        case RunAction(fields=fields) if not fields:
+            return intent
         case UpdatePlan(steps) if decision:
             return UpdatePlan(decision.steps or steps)
         case UpdatePlan(steps) if analyst.waits_for("plan"):
             if [step.description for step in steps] != turn.approved_steps:
                 return ev.ApprovalAsked(subject="plan", call_id=call.id, steps=steps)
-        case RunPython() | UseTool() | LoadData() | RunSql() if (
+        case RunPython() | UseTool() | LoadData() | RunSql() | RunAction() if (
             analyst.waits_for("plan") and turn.approved_steps is None
         ):
             return Mistake(NO_PLAN)
@@ -53,7 +66,7 @@ def cleared(analyst: Analyst, turn: Turn, call: ev.ToolCall, intent: Intent) -> 
             return RunSql(source, decision.code or sql, into)
         case RunSql(source, sql) if analyst.waits_for("code"):
             return ev.ApprovalAsked(subject="code", call_id=call.id, text=sql, source=source)
-        case UseTool() | LoadData() if analyst.waits_for("code") and not decision:
+        case UseTool() | LoadData() | RunAction() if analyst.waits_for("code") and not decision:
             text = f"{call.name}({json.dumps(arguments_of(call), indent=2, ensure_ascii=False)})"
             return ev.ApprovalAsked(subject="tool", call_id=call.id, text=text)
     return intent

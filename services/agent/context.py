@@ -14,12 +14,17 @@ from ..models.fitting import tokens_in
 from ..models.signatures import ECHO
 from ..models.traits import Traits
 from ..session.variables import variables_of
+from ..sources.catalogue import catalogue_of
 from ..store import events as ev
 from ..store.log import Log
 from ..store.requests import Json
+from ..wording import counted
 from .analyst import Analyst, prompt
-from .descriptions import cell_result, files_text, restored_text, users_cell, variables_text, waiting_text
-from .tools import BUILT_IN, FIND_DATA, LOAD_DATA, RUN_SQL, arguments_of
+from .describing import opening_holder, told_of
+from .descriptions import cell_result, restored_text, users_cell, waiting_text
+from .file_descriptions import outline_text
+from .table_descriptions import variables_text
+from .tools import BUILT_IN, FIND_DATA, LOAD_DATA, RUN_ACTION, RUN_SQL, arguments_of
 from .window import Window
 from .written_calls import write_call
 
@@ -46,6 +51,7 @@ class Context:
 def tools_of(analyst: Analyst) -> list[Json]:
     files, databases = analyst.reach.files, bool(analyst.reach.databases)
     own = [*BUILT_IN, *[FIND_DATA] * (files or databases), *[LOAD_DATA] * files, *[RUN_SQL] * databases]
+    own += [RUN_ACTION] * analyst.reach.actions
     return [*own, *(analyst.toolbox.specs() if analyst.toolbox else ())]
 
 
@@ -55,7 +61,7 @@ def build_context(log: Log, window: Window, analyst: Analyst, traits: Traits, *,
     said = conversation(
         log, window.events, limit, native=traits.native_tools, vision=traits.vision and squeeze == 1
     )
-    return context_for(analyst, traits, [*_opening(window, limit), *said])
+    return context_for(analyst, traits, [*_opening(log, window, limit), *said])
 
 
 def context_for(analyst: Analyst, traits: Traits, said: list[Json]) -> Context:
@@ -107,9 +113,9 @@ def conversation(
                     tell(OUTDATED)
             case ev.Cell() as cell:
                 if cell.call_id in results:
-                    answer(cell.call_id, cell_result(cell, limit))
+                    answer(cell.call_id, cell_result(cell, limit, told_of(log, event.seq)))
                 else:
-                    tell(users_cell(cell, limit))
+                    tell(users_cell(cell, limit, told_of(log, event.seq)))
                 if vision and (images := _images(log, cell)):
                     tell([{"type": "text", "text": "[The images that the cell showed]"}, *images])
             case ev.ToolResult(call_id=call_id, text=text):
@@ -131,8 +137,8 @@ def conversation(
                 tell(restored_text(restored, code_of, limit))
             case ev.Changed(waiting=waiting, renamed=None) if waiting:
                 tell(waiting_text(ev.of_kind(map(log.event, waiting), ev.Cell), limit))
-            case ev.FileAdded() as added if added.files:
-                tell(files_text(added, limit))
+            case ev.FileAdded() as added if added.files or added.unloaded:
+                tell(_files(log, added, limit))
             case ev.FileAdded(name=name):
                 tell(f"[The user added the file {name!r} to the current folder.]")
             case ev.PackagesInstalled(pins=pins):
@@ -154,6 +160,7 @@ def _system(analyst: Analyst, tools: Sequence[Json], native: bool) -> str:
         parts.append(
             "\n".join([prompt("text_tools.txt"), *(json.dumps(tool["function"]) for tool in others)])
         )
+    parts += [prompt("files.txt")] * analyst.reach.files
     if analyst.reach.databases:
         parts.append(analyst.reach.databases)
     if analyst.waits_for("plan"):
@@ -165,15 +172,32 @@ def _system(analyst: Analyst, tools: Sequence[Json], native: bool) -> str:
     return "\n\n".join(parts)
 
 
-def _opening(window: Window, limit: int) -> list[Json]:
+def _files(log: Log, added: ev.FileAdded, limit: int) -> str:
+    outline = outline_text(catalogue_of(log), added.contents, limit * 3 // 4)
+    return f"[The user added {counted(len(added.contents), 'file')}, to load with load_data]\n{outline}"
+
+
+def _opening(log: Log, window: Window, limit: int) -> list[Json]:
     """What the model must know of the line before its window."""
     parts = []
     if window.summary:
         parts.append(f"[Notes on the conversation so far]\n{window.summary.body.text}")
-    if files := dict.fromkeys(event.body.name for event in ev.of_kind(window.before, ev.FileAdded)):
-        parts.append(f"[Files that the user added: {shorten(', '.join(files), limit)}]")
+    inputs = {event.body.name: event.body for event in ev.of_kind(window.before, ev.FileAdded)}
+    many = [added for added in inputs.values() if added.files or added.unloaded]
+    parts += [_files(log, added, limit // len(many)) for added in many]
+    if single := [name for name, added in inputs.items() if added not in many]:
+        parts.append(f"[Files that the user added: {shorten(', '.join(single), limit)}]")
     if variables := variables_of(window.before):
-        parts.append(f"[In the kernel at this point]\n{variables_text(variables.values(), limit * 3 // 2)}")
+        told = told_of(log, holder, opening=True) if (holder := opening_holder(window)) else {}
+        rest = variables_text(
+            (one for one in variables.values() if not (told and one.is_table)), limit * 3 // 2
+        )
+        tables = shorten("\n".join(told.values()), limit * 3 // 2 + 3_000)
+        parts.append(
+            f"[In the kernel, as the cells below may have left it]\n{tables}\n{rest}".replace(
+                "\n\n", "\n"
+            ).strip()
+        )
     if window.summary and not (window.events and isinstance(window.events[0].body, ev.UserMessage)):
         mine = [event for event in window.before if event.thread == window.summary.thread]
         if request := ev.last_of(mine, ev.UserMessage):

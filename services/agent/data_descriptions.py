@@ -1,11 +1,10 @@
-"""Databases and the catalogue, put into words for a model, within a bounded size."""
+"""Databases, put into words for a model, within a bounded size."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from ..sources.databases.engines import Engine
 from ..sources.databases.schemas import Column, Match, Schema, Table
-from ..sources.entries import Entry, Group, Offer
 from ..wording import counted, shortened
 
 FOUND_CHARACTERS = 6_000
@@ -74,21 +73,6 @@ def matches_text(name: str, engine: Engine, matches: Sequence[Match], limit: int
             f"{counted(len(others), 'more table')} match, such as {', '.join(names)}. Add a word to narrow it."
         )
     return "\n".join(lines)
-
-
-def offers_text(offers: Sequence[Offer], limit: int) -> str:
-    lines = list(_within(list(map(_offer_text, offers[:200])), limit))
-    more = [f"And {len(offers) - len(lines):,} more. Add a word to narrow it."] * (len(lines) < len(offers))
-    return "\n".join(["In the session's files, for load_data:", *lines, *more])
-
-
-def _offer_text(offer: Offer) -> str:
-    start = f"- source {offer.source!r}" + (f", table {offer.table!r}" if offer.table else "")
-    if isinstance(offer, Entry) and offer.kind != "table":
-        return f"{start}: {shortened(offer.problem or f'a document that begins: {offer.text}', 200)}"
-    rows = sum(one.rows or 0 for one in (offer.entries if isinstance(offer, Group) else [offer]))
-    files = f"{len(offer.entries):,} files, " if isinstance(offer, Group) else ""
-    return f"{start} ({files}about {rows:,} rows): {shortened(', '.join(offer.columns), 600)}"
 
 
 def _within(texts: Sequence[str], limit: int) -> Iterator[str]:

@@ -1,23 +1,30 @@
-"""The analyst's way to data that is not in the kernel yet: `find_data`, `load_data` and `run_sql`."""
+"""The analyst's way to what the app itself can do: `find_data`, `load_data`, `run_sql` and `run_action`."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 
+from ..data import clicking
+from ..data.actions import ACTIONS, action_from
 from ..data.loading import Caller, is_load
 from ..errors import InputError, StorageError
+from ..kernels.kernel import HelperError
 from ..models.traits import traits_of
 from ..session.session import Session
 from ..session.updates import Working
-from ..sources.catalogue import complete
+from ..sources.catalogue import Catalogue, complete
 from ..sources.databases.connections import Databases
 from ..sources.databases.link import QueryStopped
 from ..sources.databases.queries import Request, databases_of, run_query
 from ..sources.databases.schemas import schema_of
-from ..sources.loads import load_source
+from ..sources.entries import Offer
+from ..sources.loads import load_source, loaded_as
 from ..store import events as ev
+from .action_help import action_help, actions_outline, require_effect
 from .analyst import Analyst, Reach, prompt
-from .data_descriptions import FOUND_CHARACTERS, matches_text, offers_text, schema_text
-from .tools import FindData, LoadData, RunSql
+from .data_descriptions import FOUND_CHARACTERS, matches_text, schema_text
+from .file_descriptions import offers_text
+from .tools import FindData, LoadData, RunAction, RunSql
 
 SCHEMA_CHARACTERS = 8_000
 """For all databases together, and less for a model with a small window."""
@@ -40,14 +47,17 @@ def reach_of(session: Session, analyst: Analyst, stop: threading.Event) -> Worki
     if others := names[DATABASES_DESCRIBED:]:
         parts.append(f"Other databases, for find_data: {', '.join(map(repr, others[:50]))}")
     text = "\n\n".join([prompt("databases.txt"), *parts]) if names else ""
-    return Reach(files=any(_unloaded(session.log.line)), databases=text)
+    if files := any(_unloaded(session.log.line)):
+        yield from complete(session, stop)
+    tables = files or bool(names) or any(one.is_table for one in session.variables.values())
+    return Reach(files, text, actions=tables and traits_of(analyst.model).native_tools)
 
 
 def use(
     session: Session,
     analyst: Analyst,
     call: ev.ToolCall,
-    intent: FindData | LoadData | RunSql,
+    intent: FindData | LoadData | RunSql | RunAction,
     stop: threading.Event,
 ) -> Working[None]:
     """Logs the call's result: a step, or what was found, or the error, for the model to mend."""
@@ -66,10 +76,19 @@ def use(
                     )
                 yield from run_query(session, Request(source, sql, into), stop, caller)
                 return
+            case RunAction(key, fields) if fields:
+                action = action_from(key, fields)
+                require_effect(action, clicking.scope(session).table(action.table))
+                yield from clicking.run_action(session, action, stop, caller)
+                return
+            case RunAction(key):
+                text = action_help(key) if key else actions_outline()
     except StorageError:
         raise
-    except InputError as error:
+    except (InputError, HelperError) as error:
         text, failed = str(error), True
+        if isinstance(intent, RunAction) and intent.key in ACTIONS and text.startswith("Check "):
+            text += f"\n{action_help(intent.key)}"
     result = ev.ToolResult(call_id=call.id, name=call.name, text=text, failed=failed, ran=True)
     yield session.log.append(result, agent=analyst.name, thread=analyst.thread)
 
@@ -87,14 +106,41 @@ def _unloaded(line: ev.Line) -> Iterator[bool]:
             yield any(len((body.recipe or {}).get(parts, ())) > 1 for parts in ("tables", "members"))
 
 
+def _nearest(catalogue: Catalogue, query: str) -> list[Offer]:
+    """What a name stands for, or has every word, or else has the most of them. A model's words are guesses."""
+    name = f"/{query.strip()}"
+    if named := [one for one in catalogue.search(singly=True) if f"/{one.source}".endswith(name)]:
+        return named
+    if whole := catalogue.search(query):
+        return whole
+    hits = [one for word in set(query.split()) if len(word) > 2 for one in catalogue.search(word)]
+    counts = Counter(one.key for one in hits)
+    return sorted({one.key: one for one in hits}.values(), key=lambda one: (-counts[one.key], one.source))
+
+
+def _in_kernel(session: Session, offers: list[Offer]) -> dict[str, str]:
+    """The variable of each that is loaded, with what the user has noted on it."""
+    found = {}
+    for key, name in loaded_as(session.log, offers).items():
+        if table := session.variables.get(name):
+            noted = (
+                f"{one.literal}: {one.meaning.note}"
+                for one in table.columns
+                if one.meaning and one.meaning.note
+            )
+            notes = "; ".join(filter(None, [table.note, *noted]))
+            found[key] = name + f". The user's notes: {notes}" * bool(notes)
+    return found
+
+
 def found(session: Session, query: str, stop: threading.Event, only: list[str] | None = None) -> Working[str]:
     """Inside a job: what `find_data` answers. `only` names the databases to search, if not all on offer."""
     files = bool(ev.last_of(session.log.line, ev.FileAdded))
     databases = databases_of(session)
     names, parts = _offered(databases) if only is None else only, []
     share = FOUND_CHARACTERS // (len(names) + files or 1)
-    if files and (offers := (yield from complete(session, stop)).search(query)):
-        parts.append(offers_text(offers, share))
+    if files and (offers := _nearest((yield from complete(session, stop)), query)):
+        parts.append(offers_text(offers, share, _in_kernel(session, offers)))
     for name in names:
         try:
             database = databases.get(name)

@@ -1,25 +1,24 @@
-"""Cells, tables and mishaps, put into words for a model."""
+"""Cells and mishaps, put into words for a model."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 
-from ..data.patterns import shape_of
 from ..kernels.outputs import shorten
 from ..notebook.markdown import fenced
+from ..replay.recipes import action_behind
+from ..session.statements import loop_variables
 from ..store.events import (
     WARNING,
     Cell,
-    Column,
+    Display,
     Event,
-    FileAdded,
     Restored,
     Variable,
 )
 from ..wording import counted
+from .describing import is_shown_whole
 from .shown import outputs_text
-
-TABLE_CHARACTERS = 5_000
-VARIABLES_CHARACTERS = 12_000
-FILE_LINES = 15
+from .table_descriptions import VARIABLES_CHARACTERS, share_of, size_of, table_text
 
 _AFTERMATH = {
     "stopped": "The user stopped this cell.",
@@ -29,14 +28,24 @@ _AFTERMATH = {
 _WHO = {
     "typed": "The user ran this cell",
     "click": "The user clicked an action, which ran this cell",
-    "load": "The app ran this cell to load the user's file",
 }
 
 
-def cell_result(cell: Cell, limit: int) -> str:
-    """What came of a cell. `limit` is in characters, and bounds the output and the tables separately."""
-    parts = [shorten(outputs_text(cell), limit) or ("(no output)" if cell.finished else "")]
-    if cell.edited and cell.call_id:
+def cell_result(cell: Cell, limit: int, told: Mapping[str, str] | None = None) -> str:
+    """What came of a cell. `limit` is in characters, and bounds the output and the tables separately.
+
+    `told` is what `describing` found of its tables. Any other has since been changed, or is a loop's.
+    """
+    tables = [one for one in cell.changed if one.is_table]
+    if told and cell.reads_file and cell.status == "ok" and not all(map(is_shown_whole, tables)):
+        # The description says more than the ten rows of the preview.
+        cell = cell.model_copy(
+            update={"outputs": tuple(one for one in cell.outputs if not isinstance(one, Display))}
+        )
+    parts = [shorten(outputs_text(cell), limit) or ("(no output)" if cell.finished and not tables else "")]
+    if cell.edited and cell.call_id and (fields := _fields(cell, limit)):
+        parts.insert(0, f"[The user edited your action. Its fields are now {fields}]")
+    elif cell.edited and cell.call_id:
         parts.insert(
             0, f"[The user edited your code. This is what ran]\n{shorten(cell.code, limit)}\n[Its output]"
         )
@@ -47,39 +56,45 @@ def cell_result(cell: Cell, limit: int) -> str:
             else "It will not run in the exported notebook, so do not rely on anything that it set."
         )
         parts.append(f"[{_AFTERMATH[cell.status]} {effect}]")
-    if cell.origin == "agent":
-        parts += [f"[{note}]" for note in cell.notes if note.startswith(WARNING)]
-    elif cell.call_id:
-        parts += [f"[Note: {note}]" for note in cell.notes]
+    parts += [f"[{note}]" if note.startswith(WARNING) else f"[Note: {note}]" for note in cell.notes]
     if cell.files:
         parts.append(f"[Files written: {', '.join(file.path for file in cell.files)}]")
-    if tables := [variable for variable in cell.changed if variable.is_table]:
-        parts.append(
-            f"[Tables that are new or changed]\n{variables_text(tables, min(limit * 3 // 2, VARIABLES_CHARACTERS))}"
+    room = min(limit * 3 // 2, VARIABLES_CHARACTERS)
+    if lines := list(_tables(cell, tables, told or {}, share_of(room, len(tables)))):
+        parts.append("[Tables]\n" + shorten("\n".join(lines), room + 3_000))
+    return "\n".join(filter(None, parts)) or "(no output)"
+
+
+def _tables(cell: Cell, tables: list[Variable], told: Mapping[str, str], limit: int) -> Iterable[str]:
+    for table in tables:
+        if table.name in told:
+            yield told[table.name]
+        elif cell.origin == "load":
+            yield table_text(table, limit=limit)
+        elif table.name not in loop_variables(cell.code):
+            yield f"{table.name}: {counted(size_of(table)[0], 'row')}, {counted(size_of(table)[1], 'column')}"
+
+
+def _fields(cell: Cell, limit: int) -> str:
+    action = action_behind(cell)
+    fields = action.model_dump(mode="json", exclude_defaults=True) if action else None
+    return shorten(json.dumps(fields, ensure_ascii=False), limit) if fields else ""
+
+
+def users_cell(cell: Cell, limit: int, told: Mapping[str, str] | None = None) -> str:
+    """A cell that the model did not ask for. The code of a load, a chart or an analysis says less than its title."""
+    action = action_behind(cell)
+    if cell.query:
+        start = f"[The user ran a query on {cell.query.source!r}]\n{fenced(shorten(cell.query.sql, limit), 'sql')}"
+    elif cell.origin == "load" and cell.title:
+        start = f"[The app read the user's file: {cell.title}]"
+    elif action and (action.group in ("Chart", "Analyse", "Test and model") or action.key == "notes"):
+        start = f"[The user clicked the action {action.key}, with {_fields(cell, limit)}]"
+    else:
+        start = (
+            f"[{_WHO.get(cell.origin, 'This cell was run')}]\n{fenced(shorten(cell.code, limit))}\n[Output]"
         )
-    return "\n".join(filter(None, parts))
-
-
-def users_cell(cell: Cell, limit: int) -> str:
-    """A cell that the model did not ask for."""
-    who = _WHO.get(cell.origin, "This cell was run")
-    who = "The user ran a query, whose stored result this cell reads" if cell.query else who
-    notes = "".join(f"\n[Note: {note}]" for note in cell.notes if not cell.call_id or cell.origin == "agent")
-    return f"[{who}]\n{fenced(shorten(cell.code, limit))}{notes}\n[Output]\n{cell_result(cell, limit // 2)}"
-
-
-def files_text(added: FileAdded, limit: int) -> str:
-    """Files whose paths differ only in their numbers share a line."""
-    alike: dict[tuple[str, str], list[str]] = {}
-    for path in (file.path for file in added.files):
-        alike.setdefault((shape_of(path), path.rpartition(".")[2]), []).append(path)
-    lines = [
-        repr(paths[0]) if len(paths) == 1 else f"{len(paths):,} files, from {paths[0]!r} to {paths[-1]!r}"
-        for paths in sorted(alike.values(), key=len, reverse=True)
-    ]
-    more = ["... and others. List them with pathlib."] * (len(lines) > FILE_LINES)
-    listing = shorten("\n".join([*lines[:FILE_LINES], *more]), limit)
-    return f"[The user added {counted(len(added.files), 'file')} to the current folder]\n{listing}"
+    return f"{start}\n{cell_result(cell, limit if told else limit // 2, told)}"
 
 
 def restored_text(restored: Restored, code: Iterable[str], limit: int) -> str:
@@ -100,46 +115,3 @@ def waiting_text(cells: Iterable[Event[Cell]], limit: int) -> str:
         "[The user changed an earlier step, and the steps below have not run since, so the variables lack their "
         f"effects. Do not run them yourself. If your answer depends on them, say so.]\n{shorten(code, limit)}"
     )
-
-
-def variables_text(variables: Iterable[Variable], limit: int = VARIABLES_CHARACTERS) -> str:
-    listed = list(variables)
-    tables = [variable for variable in listed if variable.is_table]
-    share = min(max(limit // max(len(tables), 1), 200), TABLE_CHARACTERS)
-    lines = [_table(table, share) for table in tables]
-    if others := [_other(variable) for variable in listed if not variable.is_table]:
-        lines.append("Other names: " + shorten("; ".join(others), 1_500))
-    return shorten("\n".join(lines), limit + 3_000)
-
-
-def _other(variable: Variable) -> str:
-    details = [variable.type, str(variable.shape or ""), variable.preview]
-    return f"{variable.name} ({' '.join(filter(None, details))})"
-
-
-def _table(table: Variable, limit: int) -> str:
-    rows, width = table.shape if table.shape and len(table.shape) == 2 else (0, len(table.columns))
-    heading = f"{table.name}: {counted(rows, 'row')}, {counted(width, 'column')}" + (
-        f", index {table.index}" if table.index else ""
-    )
-    full = "".join(
-        f"\n  {_column(column)}: {', '.join(column.examples) or 'empty in the first rows'}"
-        for column in table.columns
-    )
-    if len(full) <= limit and len(table.columns) == width:
-        return heading + full
-    brief: list[str] = []
-    for column in table.columns:
-        limit -= len(_column(column)) + 2
-        if limit < 0:
-            break
-        brief.append(_column(column))
-    more = width - len(brief)
-    hint = (
-        f"\n  ... and {more:,} more. Search them with, for example, {table.name}.filter(like='word').dtypes"
-    )
-    return f"{heading}\n  {', '.join(brief)}{hint if more else ''}"
-
-
-def _column(column: Column) -> str:
-    return f"{column.literal[:120]} ({column.dtype})"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,17 +46,17 @@ BUILT_IN = (
 _INTO = {"type": "string", "description": "A new Python variable for the DataFrame."}
 FIND_DATA = _spec(
     "find_data",
-    "Search the tables that are not loaded yet, in the user's files and databases. Returns their columns and keys.",
-    query={"type": "string", "description": "A few words of a table's or a column's name. Empty lists them."},
+    "Search the user's files and databases. Returns tables with their columns and keys, and the text of documents.",
+    query={"type": "string", "description": "A few words of a file's, a table's or a column's name."},
 )
 LOAD_DATA = _spec(
     "load_data",
-    "Load a file, a sheet or a group of files that find_data has listed. It handles headers, encodings, numbers "
-    "and dates better than reading the file yourself, and reports what it decided.",
+    "Load a file, a sheet or a pattern of files as a DataFrame. It handles titles, footers, totals, encodings, "
+    "numbers and dates, and reports what it decided.",
     optional=("table",),
-    source={"type": "string", "description": "The source, as find_data gave it."},
+    source={"type": "string", "description": "The whole path, such as lake/a.csv, or a pattern."},
     into=_INTO,
-    table={"type": "string", "description": "The sheet or table within it, if find_data named one."},
+    table={"type": "string", "description": "The sheet or table within it, if one is named."},
 )
 RUN_SQL = _spec(
     "run_sql",
@@ -64,6 +65,24 @@ RUN_SQL = _spec(
     sql={"type": "string"},
     into=_INTO,
 )
+RUN_ACTION = _spec(
+    "run_action",
+    "Run one of the app's tested actions on a DataFrame. The user can reopen it in a form, and it is worked out "
+    "afresh for new data. Analyses: explain_change, forecast, cohorts, compare_groups, regression, last_year. "
+    "Charts, which aggregate raw rows themselves: bar, line, scatter, histogram, box, heatmap, country_map. "
+    'For bar and line, fields are like {"table": "df", "x": "region", "value": "sales", "statistic": "sum", '
+    '"colour": "year", "title": "..."}. Omit fields to be told an action\'s own, or omit both to list all.',
+    optional=("action", "fields"),
+    action={"type": "string"},
+    fields={"type": "string", "description": "A JSON object."},
+)
+
+
+@dataclass(frozen=True)
+class RunAction:
+    key: str
+    fields: dict[str, Any]
+    """Empty to ask what they are."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +127,7 @@ class Mistake:
     text: str
 
 
-Intent = RunPython | UpdatePlan | FindData | LoadData | RunSql | UseTool | Mistake
+Intent = RunPython | UpdatePlan | FindData | LoadData | RunSql | RunAction | UseTool | Mistake
 
 
 def arguments_of(call: ToolCall) -> dict[str, Any] | None:
@@ -140,6 +159,8 @@ def intent_of(call: ToolCall, offered: Collection[str]) -> Intent:
     texts = {name: value for name, value in arguments.items() if isinstance(value, str) and value.strip()}
     if call.name == "find_data":
         return FindData(texts.get("query", ""))
+    if call.name == "run_action":
+        return _action(texts.get("action", ""), arguments.get("fields") or {})
     needed = {"load_data": ("source", "into"), "run_sql": ("source", "sql", "into")}.get(call.name, ())
     if not texts.keys() >= set(needed):
         return Mistake(f"{call.name} needs text for each of: {', '.join(needed)}. Nothing ran.")
@@ -148,6 +169,17 @@ def intent_of(call: ToolCall, offered: Collection[str]) -> Intent:
     if call.name == "run_sql":
         return RunSql(texts["source"], texts["sql"], texts["into"])
     return UseTool(call.name, arguments)
+
+
+def _action(key: str, fields: Any) -> Intent:
+    """The schema asks for text, since Gemini refuses an object with no stated properties. An object will do."""
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(fields, strict=False) if isinstance(fields, str) else fields
+    if not isinstance(fields, dict):
+        return Mistake(
+            'The fields of run_action must be one JSON object, such as {"table": "df"}. Nothing ran.'
+        )
+    return RunAction(key.strip(), fields)
 
 
 def _plan(steps: Any) -> Intent:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..errors import InputError, NotewrightError, StorageError
 from ..models.failures import ModelError, shortfall_text
+from ..models.traits import traits_of
 from ..session.session import Session
 from ..session.updates import Status, Working
 from ..store import events as ev
@@ -15,11 +16,12 @@ from ..wording import counted
 from . import approvals, data_tools, drafts
 from .analyst import Analyst
 from .context import tools_of
+from .describing import describe_tables
 from .progress import Turn, turn_of
 from .replies import next_reply
 from .setup import as_now_set
 from .summaries import summarise_later
-from .tools import FindData, LoadData, Mistake, RunPython, RunSql, UpdatePlan, UseTool, intent_of
+from .tools import FindData, LoadData, Mistake, RunAction, RunPython, RunSql, UpdatePlan, UseTool, intent_of
 
 logger = logging.getLogger("notewright")
 
@@ -147,6 +149,7 @@ def _loop(session: Session, analyst: Analyst, stop: threading.Event) -> Working[
         if limit := _limit_reached(session, analyst, turn):
             return limit
 
+        yield from describe_tables(session, analyst.thread, traits_of(analyst.model).context_tokens // 2)
         reply, refusal = yield from next_reply(session.log, analyst, stop)
         if reply.calls or reply.finish == "stopped":
             nudged = False
@@ -200,7 +203,7 @@ def _carry_out(
             )
         case UpdatePlan(steps) as plan:
             yield _log(session, analyst, ev.Plan(steps=list(steps), call_id=call.id, edited=plan != intent))
-        case FindData() | LoadData() | RunSql() as wanted:
+        case FindData() | LoadData() | RunSql() | RunAction() as wanted:
             yield from data_tools.use(session, analyst, call, wanted, stop)
         case UseTool(name, arguments) if analyst.toolbox:
             yield Status(f"Calling {name}")

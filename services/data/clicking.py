@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -15,8 +15,12 @@ from ..session.updates import Status, Working
 from ..store.events import Cell, Event, of_kind
 from .actions import Action, Scope, Written, action_of, scope_of
 from .actions.base import listed
+from .actions.notes import Notes
+from .actions.set_role import SetRole
 from .actions.tables import KIND_NAMES, Column, Table
+from .earlier_notes import remember
 from .inspection import EncodedTable, State, about, absent_values, answer, measured
+from .loading import USER, Caller
 
 PREVIEW_SECONDS = 60
 
@@ -132,12 +136,22 @@ def preview(session: State, action: Action) -> Preview:
     return Preview(shown, most if cut else None)
 
 
-def run_action(session: Session, action: Action, stop: threading.Event) -> Working[Event[Cell]]:
+def run_action(
+    session: Session, action: Action, stop: threading.Event, caller: Caller = USER
+) -> Working[Event[Cell]]:
     """Inside a job: runs the action as a cell."""
     yield Status("Looking at the table")
     cell = written(session, action)
+    if isinstance(action, Notes | SetRole):
+        remember(session)
     return (
         yield from session.run_cell(
-            cell.code, "click", stop=stop, title=cell.title, notes=cell.notes, recipe=cell.recipe
+            cell.code,
+            "click",
+            stop=stop,
+            title=cell.title,
+            notes=cell.notes,
+            recipe=cell.recipe,
+            **asdict(caller),
         )
     )

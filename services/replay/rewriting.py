@@ -49,7 +49,7 @@ def out_of_turn(item: Item) -> Item:
         return replace(item, body=heading, agent="")
     if not isinstance(item.body, ev.Cell) or not item.body.call_id:
         return item
-    origin = "load" if item.body.origin == "load" else "saved"
+    origin = item.body.origin if item.body.origin in ("load", "click") else "saved"
     body = item.body.model_copy(update={"call_id": None, "origin": origin})
     return replace(item, body=body, agent="")
 

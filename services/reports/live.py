@@ -7,8 +7,8 @@ import threading
 from pathlib import Path
 
 from ..agent.analyst import Analyst
-from ..agent.descriptions import variables_text
 from ..agent.shown import outputs_text
+from ..agent.table_descriptions import variables_text
 from ..claims import claims_in
 from ..data import clicking
 from ..data.inspection import common_values

@@ -29,15 +29,45 @@ def with_meanings(variable: Variable, cell: Cell, known: Mapping[str, Variable])
     sources = [known[name] for name in dict.fromkeys(named) if name in known]
     earlier = {column.name: column for source in reversed(sources) for column in source.columns}
     said = said_in(cell.recipe).get(variable.name, {})
+    notes = _table_notes(cell.recipe)
+    if variable.name not in notes:
+        said = {name: _with_note(meaning, earlier.get(name)) for name, meaning in said.items()}
+    labels = {column.name for column in variable.columns}
+    # What is said of a table's rows holds for a part of them, but not for a summary or a join.
+    inherited = (one.note for one in sources if one.note and _holds_for(one, variable, labels))
     meanings = (
         said.get(one.name) or said.get(EVERY_COLUMN) or _kept(one, earlier.get(one.name))
         for one in variable.columns
     )
     columns = tuple(one.model_copy(update={"meaning": next(meanings)}) for one in variable.columns)
-    if _is_written(cell) and _JOINS.search(cell.code):
+    if is_written(cell) and _JOINS.search(cell.code):
         joined = _tables_among(named, known)
-        columns = tuple(_after_join(one, variable, joined) for one in columns)
-    return variable.model_copy(update={"columns": columns})
+        # What pandas' joins repeated was counted. Of any other join, only the sizes of the tables tell.
+        sides = [side for change in cell.rows for side in change.sides or ()]
+        counted = {name for side in sides for name in side.numbers}
+        columns = tuple(
+            _after_join(one, variable, joined) if not sides or one.name in counted else one for one in columns
+        )
+    return variable.model_copy(
+        update={"columns": columns, "note": notes.get(variable.name, next(inherited, ""))}
+    )
+
+
+def _holds_for(source: Variable, result: Variable, labels: set[str]) -> bool:
+    shared = sum(column.name in labels for column in source.columns)
+    return _rows(result) <= _rows(source) and (
+        shared == len(source.columns) or _rows(result) == _rows(source)
+    )
+
+
+def _table_notes(recipe: Mapping[str, Any] | None) -> dict[str, str]:
+    notes = (recipe or {}).get("table_notes")
+    return {name: str(text) for name, text in notes.items()} if isinstance(notes, dict) else {}
+
+
+def _with_note(meaning: Meaning, earlier: Column | None) -> Meaning:
+    note = meaning.note or (earlier and earlier.meaning and earlier.meaning.note)
+    return meaning.model_copy(update={"note": note}) if note else meaning
 
 
 def _tables_among(words: Iterable[str], known: Mapping[str, Variable]) -> list[Variable]:
@@ -50,7 +80,7 @@ def _rows(table: Variable) -> int:
     return (table.shape or (0,))[0]
 
 
-def _is_written(cell: Cell) -> bool:
+def is_written(cell: Cell) -> bool:
     """Whether its code is someone's own, so that no recipe says what it does."""
     return cell.origin != "load" and (cell.origin != "click" or (cell.recipe or {}).get("action") == "sql")
 
@@ -90,7 +120,7 @@ def _kept(column: Column, earlier: Column | None) -> Meaning | None:
     if _is_number(column) == _is_number(earlier):
         return earlier.meaning
     return Meaning(
-        **{name: getattr(earlier.meaning, name) for name in ("repeats", "overcounted", "refers_to")}
+        **{name: getattr(earlier.meaning, name) for name in ("repeats", "overcounted", "refers_to", "note")}
     )
 
 
@@ -104,7 +134,7 @@ def notes_on_repeats(cell: Cell, known: Mapping[str, Variable]) -> tuple[str, ..
     A click knows what it adds up, and says so itself. For other code, only its words can tell.
     """
     notes = [note for note in cell.notes if not note.endswith(_IF_ADDED)]
-    if not _is_written(cell) or not _ADDS_UP.search(cell.code):
+    if not is_written(cell) or not _ADDS_UP.search(cell.code):
         return tuple(notes)
     tables = _tables_among(_NAME.findall(cell.code), known)
     for column in (column for table in tables for column in table.columns):

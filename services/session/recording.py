@@ -10,6 +10,7 @@ from ..kernels.kernel import Execution
 from ..store.blobs import Blobs
 from ..store.events import Cell, Variable, WrittenFile
 from .meanings import notes_on_repeats, with_meanings
+from .row_notes import with_row_notes
 
 MAX_FILES_KEPT = 200
 MAX_FILE_BYTES_KEPT = 256 << 20
@@ -40,13 +41,15 @@ def recorded(
     more = len(paths) - MAX_FILES_KEPT
     left_out = f"It wrote {more:,} more files than are listed here. They are in the session's folder."
     names = set(report.names) if report else set(known)
+    cell = cell.model_copy(update={"rows": tuple(report.rows) if report else ()})
     described = (with_meanings(one, cell, known) for one in (report.changed if report else ()))
+    notes = with_row_notes(cell, notes_on_repeats(cell, known))
     return cell.model_copy(
         update={
             "status": execution.status,
             "outputs": tuple(map(blobs.shelve, execution.outputs)),
             "seconds": execution.seconds,
-            "notes": tuple(dict.fromkeys([*notes_on_repeats(cell, known), *[left_out] * (more > 0)])),
+            "notes": tuple(dict.fromkeys([*notes, *[left_out] * (more > 0)])),
             "connected": bool(report and report.connected),
             "files": tuple(_kept(folder, blobs, paths)),
             "deleted": (*(report.deleted if report else ()), *sorted(folders - now)),

@@ -2,7 +2,7 @@
 
 # Importing a module registers its actions, and this is the order of the menus.
 # isort: off
-from . import rows, columns, text, recoding, computed, ask_model, set_role  # noqa: F401
+from . import rows, columns, text, recoding, computed, ask_model, set_role, notes  # noqa: F401
 from . import editing, summaries, over_time, pivots, joins, related, questions  # noqa: F401
 from . import charts, statistics, models, sql, selection  # noqa: F401
 

@@ -110,6 +110,8 @@ class Action(Fields):
                 }
                 for name, said in script.meanings.items()
             }
+        if script.table_notes:
+            recipe["table_notes"] = script.table_notes
         return Written(script.code, action.describe(), tuple(script.notes), recipe)
 
     def recipe(self, result: str) -> dict[str, Any]:

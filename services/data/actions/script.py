@@ -38,6 +38,7 @@ class Script:
         self.notes: list[str] = []
         self.meanings: dict[str, dict[str, Meaning]] = {}
         """What the step says of columns, by table and column."""
+        self.table_notes: dict[str, str] = {}
         self.combined: list[Label] = []
         """The columns whose values the cell sums or averages over rows."""
         self._imports: dict[tuple[str, str], Code] = {}

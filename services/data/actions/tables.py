@@ -140,6 +140,7 @@ class Table:
     columns: tuple[Column, ...]
     tidying: tuple[str, ...] = ()
     """Method calls that give the variable these `columns`, where its own labels are not plain and unique."""
+    note: str = ""
 
     @property
     def labels(self) -> list[Label]:
@@ -244,7 +245,7 @@ def _table(variable: events.Variable) -> Table:
         reset = (f".iloc[:, :{len(own)}]", call(".set_axis", own, axis="columns"), *reset)
     elif changed:
         reset = (call(".set_axis", own, axis="columns"), *reset)
-    return Table(variable.name, rows, tuple(columns), reset)
+    return Table(variable.name, rows, tuple(columns), reset, variable.note)
 
 
 def _label(source: str) -> Label | None:

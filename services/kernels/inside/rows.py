@@ -86,7 +86,8 @@ def _watch(owner: Any, name: str, count: Counter, *, direct: bool = False, in_pl
         result = seen = original(*arguments, **options)
         frame, entry = sys._getframe(1), name
         while not direct and frame.f_back and frame.f_code.co_filename.startswith(_PANDAS):
-            frame, entry = frame.f_back, entry if frame.f_code.co_name == "watched" else frame.f_code.co_name
+            called = frame.f_code.co_name
+            frame, entry = frame.f_back, entry if called in ("watched", "wrapper") else called
         if frame.f_globals is _Cell.names:
             try:
                 if in_place:
@@ -141,6 +142,7 @@ def _joined(_: str, result: Any, join: Any, index: Any, left_rows: Any, right_ro
     from pandas.core.reshape import merge
 
     how = {merge._AsOfMerge: "asof", merge._CrossMergeOperation: "cross"}.get(type(join), join.how)
+    how = "anti" if join.anti_join else how
     taken = [np.arange(len(result)) if rows is None else rows for rows in (left_rows, right_rows)]
     if min(rows.min(initial=0) for rows in taken) < 0:
         matched = (taken[0] >= 0) & (taken[1] >= 0)
@@ -175,7 +177,12 @@ def _side(table: pd.DataFrame, given: Any, taken: Any, keys: list[Any], labels: 
         twice = np.flatnonzero(np.bincount(taken) > 1)
         own = {label for label in labels if isinstance(label, str)}
         numbers = [str(name) for name, kind in table.dtypes.items() if kind.kind in "iuf" and name not in own]
-        side |= {"repeated": len(twice), "repeated_keys": _keys_at(keys, twice), "numbers": numbers[:50]}
+        side |= {
+            "repeated": len(twice),
+            "added": len(taken) - matched,
+            "repeated_keys": _keys_at(keys, twice),
+            "numbers": numbers[:50],
+        }
     return side
 
 

@@ -12,6 +12,8 @@ class JoinSide(Value):
     unmatched: int
     repeated: int
     """Rows that matched more than one of the other side."""
+    added: int = 0
+    """The copies of those."""
     unmatched_keys: tuple[str, ...] = ()
     repeated_keys: tuple[str, ...] = ()
     numbers: tuple[str, ...] = ()

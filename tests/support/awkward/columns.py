@@ -150,6 +150,13 @@ def check_set_role(c, do):
     assert listed(found.dropna().sort_values().unique()) == [c.words[2], c.words[0], c.words[1]]
 
 
+def check_notes(c, do):
+    outcome = do(
+        about=f"{c.words[0]}\nraise KeyError", columns=[{"column": c.m, "text": f"{c.words[1]}\r1 / 0"}]
+    )
+    assert outcome.printed == "" and all(line.startswith("#") for line in outcome.code.splitlines())
+
+
 def check_bring_in(c, do):
     first = pd.DataFrame({c.u: [*c.words[:2], None], c.n: [5, 6, 7]})
     second = pd.DataFrame({c.d: [6, 5], c.m: [2**60 + 1, 3]})

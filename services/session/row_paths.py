@@ -1,0 +1,192 @@
+"""The way from a source's rows to those behind a result, from the log alone.
+
+The code says which variables a result rests on. The counts say which of them each selection, join or grouping was
+applied to: the one that had as many rows as went in.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..store import events as ev
+from .meanings import is_written
+from .row_notes import RowNote, detail_side, quoted, row_notes
+from .statements import Statement, statements_of
+from .steps import CellEvent
+
+MOST_PATHS = 4
+_SELECTING = {
+    "dropna": "Without missing values",
+    "drop_duplicates": "Without duplicates",
+    "sample": "Sampled",
+    "nlargest": "The largest",
+    "nsmallest": "The smallest",
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    label: str
+    rows: int | None
+    """None where the rows that it used were not counted."""
+
+
+@dataclass(frozen=True)
+class Path:
+    stages: tuple[Stage, ...]
+    summed_up: bool = False
+    """What follows works on groups, and no longer on the source's rows."""
+
+    @property
+    def rows(self) -> int | None:
+        return None if self.summed_up else self.stages[-1].rows
+
+    def then(self, label: str, rows: int | None, *, summed_up: bool = False) -> "Path":
+        return Path((*self.stages, Stage(label, rows)), summed_up)
+
+
+@dataclass(frozen=True)
+class Account:
+    paths: tuple[Path, ...]
+    notes: tuple[RowNote, ...]
+    """Of every statement that the results rest on, in whichever cell. The warnings come first."""
+
+
+def account_for(line: ev.Line, results: Collection[int]) -> Account:
+    """For what the cells with those numbers showed."""
+    last = max(results, default=0)
+    cells = [one for one in ev.of_kind(line, ev.Cell) if one.seq <= last and not one.body.kernel_lost]
+    needed, notes = _behind(cells, results)
+    paths: dict[str, list[Path]] = {}
+    rows: dict[str, int] = {}
+    shown: list[Path] = []
+    for event in cells:
+        cell, is_result = event.body, event.seq in results
+        rows |= {one.name: one.shape[0] for one in cell.changed if one.shape}
+        if event.seq not in needed:
+            continue
+        if not is_written(cell):
+            made = _by_recipe(cell, paths)
+            shown += made * is_result
+        for statement in needed[event.seq]:
+            made = _follow(statement, cell, paths, rows)
+            shown += made * (is_result and statement.shows)
+    longest = [one for one in dict.fromkeys(shown) if not any(_leads_to(one, other) for other in shown)]
+    return Account(tuple(longest[-MOST_PATHS:]), tuple(sorted(notes, key=lambda note: not note.warns)))
+
+
+def _behind(
+    cells: Sequence[CellEvent], results: Collection[int]
+) -> tuple[dict[int, list[Statement]], list[RowNote]]:
+    needed: dict[int, list[Statement]] = {}
+    notes: dict[str, RowNote] = {}
+    wanted: set[str] = set()
+    later = ""
+    for event in reversed(cells):
+        cell, is_result = event.body, event.seq in results
+        if not is_written(cell):
+            if is_result or wanted & (made := {one.name for one in cell.changed}):
+                needed[event.seq] = []
+                wanted -= set() if is_result else made
+                wanted |= (
+                    {name for one in statements_of(cell.code) for name in one.reads}
+                    if _source(cell)
+                    else set()
+                )
+                later += cell.code
+            continue
+        for statement in reversed(statements_of(cell.code)):
+            if not ((is_result and statement.shows) or wanted & (statement.sets | statement.alters)):
+                continue
+            needed.setdefault(event.seq, []).insert(0, statement)
+            # A column that nothing later names cannot have moved the result.
+            if is_result or not statement.parts or any(part in later for part in statement.parts):
+                notes |= {one.text: one for one in row_notes(cell) if one.change.line in statement.lines}
+            wanted = (wanted - statement.sets) | set(statement.reads)
+            later += statement.text
+    return needed, list(notes.values())[::-1]
+
+
+def _source(cell: ev.Cell) -> str:
+    """The table that a click worked on."""
+    fields = (cell.recipe or {}).get("fields") if cell.origin == "click" else None
+    return str(fields.get("table", "")) if isinstance(fields, dict) else ""
+
+
+def _by_recipe(cell: ev.Cell, paths: dict[str, list[Path]]) -> list[Path]:
+    """A load or a click is one stage, under its own title."""
+    before, made = paths.get(_source(cell), []), list[Path]()
+    tables = [one for one in cell.changed if one.is_table and one.shape]
+    for table in tables:
+        rows = (table.shape or (0,))[0]
+        if not before:
+            made = [Path((Stage(cell.title or table.name, rows),))]
+        else:
+            made = [
+                one if one.summed_up or one.rows == rows else one.then(cell.title, rows) for one in before
+            ]
+            if (
+                any(one.kind == "group" for one in cell.rows)
+                and made != before
+                and rows < (before[0].rows or 0)
+            ):
+                made = [
+                    one if one.summed_up else one.then(cell.title, None, summed_up=True) for one in before
+                ]
+        paths[table.name] = made
+    return made or [one if one.summed_up else one.then(cell.title, None, summed_up=True) for one in before]
+
+
+def _follow(
+    statement: Statement, cell: ev.Cell, paths: dict[str, list[Path]], rows: dict[str, int]
+) -> list[Path]:
+    """The paths that end in the statement, which its variables then have."""
+    given = list(dict.fromkeys(path for name in statement.reads for path in paths.get(name, ())))
+    made: list[Path] = []
+    used: set[Path] = set()
+    for change in (one for one in cell.rows if one.line in statement.lines and one.kind != "convert"):
+        label, before, others = _stage(change)
+        at_hand = [*reversed(made), *given]
+        if start := next((path for path in at_hand if path.rows == before), None):
+            after = change.after if change.times == 1 else None
+            made.append(start.then(label, after, summed_up=change.kind == "group" or after is None))
+            used |= {start, *(path for path in at_hand if path.rows == others)}
+    ends = [path for path in dict.fromkeys([*made, *given]) if path not in used]
+    every = statements_of(cell.code)
+    for name in statement.sets:
+        is_last = not any(name in one.sets for one in every[every.index(statement) + 1 :])
+        known = rows.get(name) if is_last else None
+        paths[name] = ends if known is None else list(_ending_at(known, name, ends, made, given))
+    for name in statement.alters - rows.keys():
+        paths[name] = list(dict.fromkeys([*paths.get(name, ()), *ends]))
+    return ends
+
+
+def _stage(change: ev.RowChange) -> tuple[str, int, int]:
+    """Its label, the rows that go in, and those of the table that a join looks up."""
+    keys, again = quoted(change.columns), f", {change.times:,} times" * (change.times > 1)
+    if change.sides:
+        detail = detail_side(change, *change.sides)
+        other = change.sides[detail is change.sides[0]]
+        label = f"Joined with {other.name or 'another table'}{f' on {keys}' * bool(keys)}"
+        return label + again, detail.rows, other.rows
+    if change.kind == "group":
+        return f"Grouped{f' by {keys}' * bool(keys)}{again}", change.before, -1
+    return _SELECTING.get(change.how, "Selected") + again, change.before, -1
+
+
+def _ending_at(rows: int, name: str, ends: list[Path], made: list[Path], given: list[Path]) -> Iterator[Path]:
+    """For a variable that is known to have that many rows."""
+    groups = [path for path in ends if path.summed_up]
+    fitting = [path for path in (*ends, *made, *given) if path.rows == rows]
+    if fitting:
+        yield from (fitting[0], *(path for path in groups if path in given))
+    elif groups:
+        yield from groups
+    elif len(ends) == 1:
+        yield ends[0].then(f"Reshaped as {name}", rows)
+    else:
+        yield Path((Stage(name, rows),))
+
+
+def _leads_to(path: Path, other: Path) -> bool:
+    return len(path.stages) < len(other.stages) and other.stages[: len(path.stages)] == path.stages
