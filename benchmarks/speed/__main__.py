@@ -3,13 +3,13 @@ import os
 import re
 import sys
 
-from . import databases, folders, grid, pages, screen, tables, turns
+from . import databases, folders, grid, pages, rows, screen, tables, turns
 from .measuring import scratch
 
 ORDER = (
     turns.turn, turns.long_session, pages.redraw, turns.first_chart, pages.first_paint, turns.importing,
     tables.reading, tables.adding, tables.scaling, tables.checkpoint, tables.large_chart, tables.many_sessions,
-    folders.cataloguing, databases.querying, databases.listing_tables, grid.grid,
+    folders.cataloguing, databases.querying, databases.listing_tables, grid.grid, rows.accounting,
     screen.screen, turns.chain, pages.many_tabs, pages.many_browsers, pages.memory,
 )  # fmt: skip
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in ORDER}

@@ -30,7 +30,7 @@ Opener = Callable[[Table], None]
 """Opens a dialog about a table."""
 
 _NEXT = "workbench-next"
-_OF_THE_TABLE = ("rename_table", "remove_table", "set_role", "rename", "correct")
+_OF_THE_TABLE = ("rename_table", "remove_table", "set_role", "notes", "rename", "correct")
 """Actions that mean the same whichever rows are on show."""
 
 

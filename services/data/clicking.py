@@ -15,8 +15,6 @@ from ..session.updates import Status, Working
 from ..store.events import Cell, Event, of_kind
 from .actions import Action, Scope, Written, action_of, scope_of
 from .actions.base import listed
-from .actions.notes import Notes
-from .actions.set_role import SetRole
 from .actions.tables import KIND_NAMES, Column, Table
 from .earlier_notes import remember
 from .inspection import EncodedTable, State, about, absent_values, answer, measured
@@ -142,8 +140,7 @@ def run_action(
     """Inside a job: runs the action as a cell."""
     yield Status("Looking at the table")
     cell = written(session, action)
-    if isinstance(action, Notes | SetRole):
-        remember(session)
+    remember(session, action)
     return (
         yield from session.run_cell(
             cell.code,

@@ -38,8 +38,10 @@ class EarlierNotes:
         return [*self.roles, *filter(None, [self.notes])]
 
 
-def remember(session: Session) -> None:
-    """After a step that gave notes or a role."""
+def remember(session: Session, action: Action) -> None:
+    """Lists the session, if the action gives notes or a role."""
+    if not isinstance(action, Notes | SetRole):
+        return
     with _remembering:
         known: dict[str, list[str]] = session.owner.preference(PREFERENCE, {})
         for _, table in _loads(session.log.line):

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..data import clicking
 from ..data.actions import Action, TableAction
+from ..data.earlier_notes import remember
 from ..data.inspection import State
 from ..data.loading import is_load, read_again
 from ..errors import InputError, NotFoundError
@@ -128,6 +129,7 @@ def insert_action(
     ask: bool = False,
     answers: ev.StoredFile | None = None,
 ) -> Done:
+    remember(session, action)
     recipe = action.recipe(unused_result_name(session, action))
     cell = ev.Cell(code="", origin="click", status="ok", title=action.name, recipe=recipe, answers=answers)
     return _insert(session, after, cell, stop, ask)

@@ -21,6 +21,7 @@ FEW_REPEATED = 0.2
 """A join that repeats fewer of its rows than this was most likely meant to repeat none."""
 _STARTS = ("The join", "Grouping", "Counting", "Converting")
 _PROBES = re.compile(r"\.(isna|isnull|notna|notnull)\(")
+_FILLS = re.compile(r"\.(fillna|combine_first)\(")
 _CONVERTING = {
     "to_numeric": "to numbers",
     "to_datetime": "to dates",
@@ -50,7 +51,7 @@ def row_notes(cell: Cell) -> list[RowNote]:
         if change.sides:
             notes += [*_repeats(change, *change.sides, cell.code), *_unmatched(change, *change.sides, code)]
         elif change.lost:
-            notes += _ungrouped(change) if change.kind == "group" else _unconverted(change, code)
+            notes += _ungrouped(change) if change.kind == "group" else _unconverted(change, code, cell)
     return sorted(notes, key=lambda note: not note.warns)
 
 
@@ -114,7 +115,8 @@ def _unmatched(change: RowChange, left: JoinSide, right: JoinSide, code: str) ->
         kept = change.how in keeps
         if not side.unmatched or not (side is detail or (side is left and change.how == "inner")):
             continue
-        rows, other = _part(side.unmatched, side.rows, "row"), _name(right if side is left else left, left)
+        partner = right if side is left else left
+        rows, other = _part(side.unmatched, side.rows, "row"), _name(partner, left)
         fate = (
             f"found no match in {other} for {rows} of {_name(side, left)}{_such(side.unmatched_keys, 'keys ')}. "
             "They stay, with missing values."
@@ -122,7 +124,9 @@ def _unmatched(change: RowChange, left: JoinSide, right: JoinSide, code: str) ->
             else f"dropped {rows} of {_name(side, left)} with no match in {other}{_such(side.unmatched_keys, 'keys ')}."
         )
         share = side.unmatched / max(side.rows, 1)
-        meant = change.asked or (kept and ".fillna(" in code and share < 1)
+        # A table that is nearly all matched, and meets few of these rows, is a list of the ones that are wanted.
+        picks = share > 0.5 and partner.unmatched < 0.2 * partner.rows
+        meant = change.asked or picks or (kept and ".fillna(" in code and share < 1)
         warns = side is detail and not meant and share >= (LEFT_BLANK if kept else DROPPED)
         yield RowNote(change, f"{_join(change)} {fate}", warns)
 
@@ -137,14 +141,17 @@ def _ungrouped(change: RowChange) -> Iterator[RowNote]:
     yield RowNote(change, f"{doing} left out {_part(change.lost, change.before, 'row')} {why}.", warns)
 
 
-def _unconverted(change: RowChange, code: str) -> Iterator[RowNote]:
-    if change.how == "map" and re.search(r"\.(fillna|combine_first)\(", code):
+def _unconverted(change: RowChange, code: str, cell: Cell) -> Iterator[RowNote]:
+    if change.how == "map" and _FILLS.search(code):
         return
     sentence = (
         f"Converting {quoted(change.columns) or 'a column'} {_CONVERTING.get(change.how, '')} made "
         f"{_part(change.lost, change.before, 'value')} missing{_such(change.examples)}."
     )
-    yield RowNote(change, sentence, not change.placeholders and not _PROBES.search(code))
+    tries = [one.lost for one in cell.rows if (one.how, one.columns) == (change.how, change.columns)]
+    # Two formats were tried, and between them they can have read every value.
+    in_turn = len(tries) > 1 and _FILLS.search(cell.code) and sum(tries) <= (len(tries) - 1) * change.before
+    yield RowNote(change, sentence, not (change.placeholders or in_turn or _PROBES.search(code)))
 
 
 def _join(change: RowChange) -> str:

@@ -26,6 +26,7 @@ Change = dict[str, Any]
 Counter = Callable[..., Change | None]
 """Takes the name of what the cell called, the result, and then the call's own arguments."""
 _PANDAS = str(Path(pd.__file__).parent)
+_TABLES = (pd.DataFrame, pd.Series)
 _GROUPINGS = ("groupby", "pivot_table", "crosstab", "value_counts")
 _PLACEHOLDERS = frozenset(
     ["", "-", "--", "–", "—", ".", "..", "...", "?", "na", "n/a", "nan", "none", "null"]
@@ -48,7 +49,7 @@ def install() -> None:
 
     for owner in (pd.DataFrame, pd.Series, getattr(indexing, "_LocationIndexer", None)):
         _watch(owner, "__getitem__", _indexed, direct=True)
-    for name in ("query", "dropna", "drop_duplicates", "sample", "nlargest", "nsmallest"):
+    for name in ("dropna", "drop_duplicates", "sample", "nlargest", "nsmallest"):
         for owner in (pd.DataFrame, pd.Series):
             _watch(owner, name, _selected, direct=True, in_place=True)
     _watch(getattr(merge, "_MergeOperation", None), "_reindex_and_concat", _joined)
@@ -85,7 +86,9 @@ def _watch(owner: Any, name: str, count: Counter, *, direct: bool = False, in_pl
         before = len(arguments[0]) if in_place else 0
         result = seen = original(*arguments, **options)
         frame, entry = sys._getframe(1), name
-        while not direct and frame.f_back and frame.f_code.co_filename.startswith(_PANDAS):
+        # `query` looks for `@name` a fixed number of frames up, so it is seen through its `loc`, and not wrapped.
+        climbs = not direct or frame.f_code.co_name == "query"
+        while climbs and frame.f_back and frame.f_code.co_filename.startswith(_PANDAS):
             called = frame.f_code.co_name
             frame, entry = frame.f_back, entry if called in ("watched", "wrapper") else called
         if frame.f_globals is _Cell.names:
@@ -109,7 +112,9 @@ def _keep(change: Change, frame: FrameType) -> None:
     site = (frame.f_code, frame.f_lasti, *change.get("columns", ()))
     if kept := _Cell.changes.get(site):
         times = kept["times"] + (change["how"] not in ("pivot_table", "crosstab"))  # Margins group again.
-        kept |= (change if _harm(change) > _harm(kept) else {}) | {"times": times}
+        if change["kind"] != "select" and _harm(change) > _harm(kept):
+            kept |= change
+        kept["times"] = times
     elif len(_Cell.changes) < (2 * MOST if _harm(change) else MOST):
         top = frame
         while frame.f_back:
@@ -124,11 +129,9 @@ def _harm(change: Change) -> int:
 
 
 def _indexed(_: str, result: Any, owner: Any, key: Any) -> Change | None:
-    if type(key) is str and isinstance(owner, pd.DataFrame):
+    if not isinstance(result, _TABLES) or (type(key) is str and type(owner) is pd.DataFrame):
         return None
-    if not isinstance(result, pd.DataFrame | pd.Series):
-        return None
-    table = owner if isinstance(owner, pd.DataFrame | pd.Series) else owner.obj
+    table = owner if isinstance(owner, _TABLES) else owner.obj
     if result.ndim < table.ndim and (type(key) is not tuple or pd.api.types.is_scalar(key[0])):
         return None  # One row, or one column.
     return _selected("", (len(table), len(result)))
@@ -143,13 +146,9 @@ def _joined(_: str, result: Any, join: Any, index: Any, left_rows: Any, right_ro
 
     how = {merge._AsOfMerge: "asof", merge._CrossMergeOperation: "cross"}.get(type(join), join.how)
     how = "anti" if join.anti_join else how
-    taken = [np.arange(len(result)) if rows is None else rows for rows in (left_rows, right_rows)]
-    if min(rows.min(initial=0) for rows in taken) < 0:
-        matched = (taken[0] >= 0) & (taken[1] >= 0)
-        taken = [rows[matched] for rows in taken]
     sides = [
-        _side(join.left, join.orig_left, taken[0], join.left_join_keys, join.left_on),
-        _side(join.right, join.orig_right, taken[1], join.right_join_keys, join.right_on),
+        _side(join.left, join.orig_left, left_rows, right_rows, join.left_join_keys, join.left_on),
+        _side(join.right, join.orig_right, right_rows, left_rows, join.right_join_keys, join.right_on),
     ]
     keys = [key for key in (*join.left_on, *join.right_on) if isinstance(key, str | int)]
     return {
@@ -163,26 +162,29 @@ def _joined(_: str, result: Any, join: Any, index: Any, left_rows: Any, right_ro
     }
 
 
-def _side(table: pd.DataFrame, given: Any, taken: Any, keys: list[Any], labels: list[Any]) -> Change:
-    """`taken` has the table's row for each pair that matched."""
-    has_match = np.zeros(len(table), bool)
-    has_match[taken] = True
-    matched = int(np.count_nonzero(has_match))
+def _side(
+    table: pd.DataFrame, given: Any, own: Any, other: Any, keys: list[Any], labels: list[Any]
+) -> Change:
+    """`own` and `other` give each side's row for each of the result's: -1 for none, or None for all in order."""
+    alone = other < 0 if other is not None and other.min(initial=0) < 0 else None
+    if own is None:
+        unmatched, twice, added = np.flatnonzero(() if alone is None else alone), np.arange(0), 0
+    else:
+        matches = np.zeros(len(table) + 1, "int64")  # The last place takes each -1.
+        np.add.at(matches, own if alone is None else own[~alone], 1)
+        unmatched, twice = np.flatnonzero(matches[:-1] == 0), np.flatnonzero(matches[:-1] > 1)
+        added = int(matches[twice].sum()) - len(twice)
     names = (name for name, value in (_Cell.names or {}).items() if value is given and name[0] != "_")
-    side = {"name": next(names, ""), "rows": len(table), "unmatched": len(table) - matched, "repeated": 0}
+    side = {"name": next(names, ""), "rows": len(table), "unmatched": len(unmatched), "repeated": len(twice)}
     keys = keys or [table.index]
-    if side["unmatched"]:
-        side["unmatched_keys"] = _keys_at(keys, np.flatnonzero(~has_match))
-    if matched < len(taken):
-        twice = np.flatnonzero(np.bincount(taken) > 1)
-        own = {label for label in labels if isinstance(label, str)}
-        numbers = [str(name) for name, kind in table.dtypes.items() if kind.kind in "iuf" and name not in own]
-        side |= {
-            "repeated": len(twice),
-            "added": len(taken) - matched,
-            "repeated_keys": _keys_at(keys, twice),
-            "numbers": numbers[:50],
-        }
+    if len(unmatched):
+        side["unmatched_keys"] = _keys_at(keys, unmatched)
+    if added:
+        named = {label for label in labels if isinstance(label, str)}
+        numbers = [
+            str(name) for name, kind in table.dtypes.items() if kind.kind in "iuf" and name not in named
+        ]
+        side |= {"added": added, "repeated_keys": _keys_at(keys, twice), "numbers": numbers[:200]}
     return side
 
 
@@ -201,7 +203,7 @@ def _grouped(how: str, _: None, groups: Any, /, *__: Any, **___: Any) -> Change 
     keys = [
         one for one in grouper.groupings if not lost or len(grouper.groupings) == 1 or one.codes.min() < 0
     ]
-    return _by(how, [one.name for one in keys], rows, lost)
+    return _by(how, [one.name for one in keys if how != "crosstab"], rows, lost)
 
 
 def _resampled(how: str, _: None, periods: Any, /, *__: Any, **___: Any) -> Change | None:
