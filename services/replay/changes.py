@@ -86,8 +86,7 @@ def edit_action(
     # Later steps know the result by its name, so an automatic name is not made up again.
     name = getattr(old, "result", "") if isinstance(action, TableAction) and action.usual_name() else ""
     new = {"recipe": action.recipe(name), "origin": "click", "answers": answers or cell.answers}
-    new["edited"] = bool(cell.call_id)
-    return _edit(session, step, new, stop, ask)
+    return _edit(session, step, new | {"edited": bool(cell.call_id)}, stop, ask)
 
 
 def edit_reading(

@@ -36,7 +36,7 @@ def compared_part(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     # Runs of neighbouring rows, because repeated rows tend to lie together.
     starts = np.linspace(0, len(frame) - 1000, EXACT_ROWS // 1000).astype("int64")
-    return frame.iloc[(starts[:, None] + np.arange(1000)).ravel()]
+    return frame.take((starts[:, None] + np.arange(1000)).ravel())
 
 
 def counted_values(whole: pd.Series, part: pd.Series) -> tuple[pd.Series, bool]:

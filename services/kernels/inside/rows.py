@@ -142,9 +142,7 @@ def _selected(how: str, rows: tuple[int, int], /, *_: Any, **__: Any) -> Change 
 
 
 def _joined(_: str, result: Any, join: Any, index: Any, left_rows: Any, right_rows: Any) -> Change:
-    from pandas.core.reshape import merge
-
-    how = {merge._AsOfMerge: "asof", merge._CrossMergeOperation: "cross"}.get(type(join), join.how)
+    how = {"_AsOfMerge": "asof", "_CrossMergeOperation": "cross"}.get(type(join).__name__, join.how)
     how = "anti" if join.anti_join else how
     sides = [
         _side(join.left, join.orig_left, left_rows, right_rows, join.left_join_keys, join.left_on),
@@ -258,4 +256,4 @@ def _converted(how: str, _: str, result: Any, /, *arguments: Any, **options: Any
 def _text(value: object) -> str:
     if isinstance(value, str):
         return repr(value[:30])
-    return "missing" if pd.isna(value) is True else str(value)[:30].removesuffix(" 00:00:00")  # type: ignore[call-overload]
+    return "missing" if pd.isna(value) is True else str(value)[:30].removesuffix(" 00:00:00")
