@@ -12,10 +12,12 @@ from typing import Any
 
 from ..agent.number_check.check import check_answer
 from ..agent.progress import turn_of
+from ..agent.rows_behind import rows_behind
 from ..api.analyst import ConversationalAgent, ConversationalAgentConfig
 from ..config import load_settings
 from ..errors import InputError, NotewrightError
 from ..hub import Hub
+from ..session.row_notes import row_notes
 from ..store import events as ev
 from .ending import unwinding_on_termination
 
@@ -33,6 +35,7 @@ class Answer:
     notes: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     workings: list[str] = field(default_factory=list)
+    rows: list[list[dict[str, Any]]] = field(default_factory=list)
     code: str | None = None
     artifacts: list[str] = field(default_factory=list)
     notebook: str | None = None
@@ -97,10 +100,16 @@ def _ask(given: argparse.Namespace, result: Answer) -> None:
         figures = check_answer(log, turn_of(log.line), agent.analyst().instructions)
         result.workings = list(dict.fromkeys(f"{one.text} = {one.working}" for one in figures if one.working))
         cells = [event.body for event in ev.of_kind(log.line, ev.Cell)]
-        result.warnings = list(dict.fromkeys(one for cell in cells for one in cell.warnings))
+        account = rows_behind(log, turn_of(log.line), agent.analyst().instructions)
+        result.rows = [[asdict(stage) for stage in path.stages] for path in account.paths]
+        # What an attempt did to rows does not matter once the answer no longer rests on it.
+        behind = {note.text.removeprefix(ev.WARNING) for note in account.notes}
+        mended = {note.text.removeprefix(ev.WARNING) for cell in cells for note in row_notes(cell)} - behind
+        said = (one for cell in cells for one in cell.warnings)
+        result.warnings = [one for one in dict.fromkeys(said) if one not in mended]
         new = (event.body for event in ev.of_kind(log.line[before:], ev.Cell))
         notes = (note for cell in new for note in cell.notes if not note.startswith(ev.WARNING))
-        result.notes = [note for note in notes if note not in result.warnings]
+        result.notes = [note for note in notes if note not in (*result.warnings, *mended)]
         if given.notebook:
             result.notebook = agent.export_notebook(given.notebook)
 

@@ -43,7 +43,7 @@ def test_a_question_is_answered_in_sql_after_the_databases_error_is_mended(shop,
     assert agent.chat("What is the revenue?").content == f"Revenue is {total:,.2f}."
     first, mended, refused, last = server.requests
     assert_well_formed(last)
-    assert tools(first) == ["find_data", "run_sql"]
+    assert tools(first) == ["find_data", "run_sql", "run_action"]
     assert shop.sql('("InvoiceId") references "Invoice" ("InvoiceId")') in text_of(first)
     assert ("PostgreSQL" in text_of(first), "s3cret" in str(server.requests)) == (shop.is_postgres, False)
     assert (
@@ -88,7 +88,10 @@ def test_files_that_are_not_loaded_are_found_and_loaded_and_the_tools_come_only_
     Path("lake/b.csv").write_text("shop;takings\nx;1,5\n")
     agent.add_file("lake")
     agent.chat("What are the takings?")
-    assert (tools(server.requests[0]), tools(server.requests[1])) == ([], ["find_data", "load_data"])
+    assert (tools(server.requests[0]), tools(server.requests[1])) == (
+        [],
+        ["find_data", "load_data", "run_action"],
+    )
     found = server.requests[2]["messages"][-1]["content"]
     assert "'lake/b.csv'" in found and "a.csv" not in found
     assert_well_formed(server.requests[-1])

@@ -33,7 +33,7 @@ def test_a_turn_loads_the_named_file_repairs_a_failure_and_answers(agent, server
     assert (response.usage.input_tokens, response.usage.cost > 0) == (300, True)
 
     first, second, third = server.requests
-    assert "'revenue' (int64): 10, 32" in text_of(first)
+    assert "'revenue' int64: only 10, 32" in text_of(first)
     assert (
         second["messages"][-1]["content"]
         == "Cell In[2], line 1\n----> 1 print(df['Revenue'].sum())\nKeyError: 'Revenue'"
@@ -201,7 +201,7 @@ def test_the_model_is_told_of_timeouts_and_crashes_and_gets_bounded_output(make_
     )
     assert "ran out of time" in timeout and "crashed" in crash
     assert len(huge) < 9_000 and len(table) < 6_000
-    assert "400 columns" in table and "wide.filter(like=" in table
+    assert "400 columns" in table and "… 'measurement_399'" in table
 
 
 def test_a_session_resumes_by_id_and_bad_settings_are_named(make_agent, server):

@@ -12,7 +12,6 @@ from services.hub import Hub
 from services.models.connections import Endpoint
 from services.reports.layout import layout_of
 from services.session.archive import export_session
-from services.store import events as ev
 from services.store.catalog import Query, find
 from tests.support.browser import App, download, settle
 from tests.support.cells import codes, run

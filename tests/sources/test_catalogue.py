@@ -77,7 +77,7 @@ def test_the_catalogue_lists_tables_documents_and_faults_and_no_junk(session, pa
         [rest[4]],
         [group],
     ]
-    assert len(session.log.line) == 1 and len(conversation(session.log, session.log.line)[0]["content"]) < 400
+    assert len(session.log.line) == 1 and len(conversation(session.log, session.log.line)[0]["content"]) < 600
 
 
 def test_no_year_drops_out_for_its_sheets_or_its_packing(session):

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...errors import InputError
 from ..pycode import literal
 from .base import Action, different, listed
 from .fields import AskColumn, AskRows, AskText, Fields
@@ -24,7 +23,7 @@ class Notes(Action):
     """An empty note takes the earlier one away."""
 
     key, group, name, icon = "notes", "Shape", "Notes for the analyst", "sticky_note_2"
-    words = "note, describe, definition, document, dictionary, comment, meaning"
+    words = "note, describe, definition, document, dictionary, comment"
 
     about: Annotated[
         Text | None, AskText("About the table", "Such as: one row for each order line; returns are negative")
@@ -49,16 +48,13 @@ class Notes(Action):
         different(*self.columns_used())
         texts = {one.column: " ".join(one.text.split()) for one in self.columns}
         about = table.note if self.about is None else " ".join(self.about.split())
-        if not (
-            about or table.note or any(texts.values()) or any(table.column(one).meaning.note for one in texts)
-        ):
-            raise InputError("Write a note on the table, or on a column.")
         script.table_notes[table.name] = about
         script.notes += [about] * bool(about)
         script.add(f"# Notes on {table.name}. They change no value.", *_comment(about))
         for label, text in texts.items():
             script.means(label, table.column(label).meaning.model_copy(update={"note": text}), table.name)
-            script.notes.append(f"{label}: {text}" if text else f"The note on “{label}” is removed.")
+            if text or table.column(label).meaning.note:
+                script.notes.append(f"{label}: {text}" if text else f"The note on “{label}” is removed.")
             script.add(*_comment(text and f"{literal(label)}: {text}"))
 
     def describe(self) -> str:

@@ -113,6 +113,9 @@ def _describe(name: str, value: Any) -> dict[str, Any]:
             described["columns"] = [_column(label, values) for label, values in start.items()]
             for column, sample in zip(described["columns"], samples(value), strict=False):
                 column["sample"] = sample
+        elif type(value).__name__ == "DataFrame":  # Another library's, which no action can work on.
+            described["type"] = f"{type(value).__module__.partition('.')[0]}.DataFrame"
+            described |= {"shape": tuple(map(int, value.shape)), "preview": reprlib.repr(list(value.columns))}
         elif isinstance(value, pd.Series | np.ndarray):
             described |= {"shape": value.shape, "preview": str(value.dtype)}
         elif isinstance(value, types.ModuleType):
