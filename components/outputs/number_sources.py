@@ -10,7 +10,11 @@ from services.store.log import Log
 from ..widgets.text import plain
 from .cell_outputs import show_text
 
-_ELSEWHERE = {"user": "your own words", "tool": "a tool's result"}
+_ELSEWHERE = {
+    "user": "your own words",
+    "tool": "a tool's result",
+    "described": "the app's own count of a table's values",
+}
 
 
 def checked_figures(log: Log, turn: Turn, notes: str) -> None:
@@ -49,7 +53,7 @@ def checked_figures(log: Log, turn: Turn, notes: str) -> None:
     with folded:
         for (kind, seq), group in sources.items():
             listed = f"**{plain(', '.join(figure.text for figure in group))}**"
-            if seq not in cells:
+            if seq not in cells or kind in _ELSEWHERE:
                 st.markdown(f"{listed}: {_ELSEWHERE[kind]}")
                 continue
             number, cell = cells[seq]

@@ -56,7 +56,11 @@ def cell_result(cell: Cell, limit: int, told: Mapping[str, str] | None = None) -
             else "It will not run in the exported notebook, so do not rely on anything that it set."
         )
         parts.append(f"[{_AFTERMATH[cell.status]} {effect}]")
-    parts += [f"[{note}]" if note.startswith(WARNING) else f"[Note: {note}]" for note in cell.notes]
+    warnings = cell.warnings if cell.reads_file else ()
+    for note in cell.notes:
+        parts.append(
+            f"[{'' if note.startswith(WARNING) else WARNING if note in warnings else 'Note: '}{note}]"
+        )
     if cell.files:
         parts.append(f"[Files written: {', '.join(file.path for file in cell.files)}]")
     room = min(limit * 3 // 2, VARIABLES_CHARACTERS)

@@ -45,10 +45,10 @@ def test_columns_are_told_from_all_rows_and_only_once(agent, server):
     server.will(
         python("late = df[df.year > 2021]\nfor year, part in df.groupby('year'):\n    print(year)"),
         python("late = late.assign(half=late.revenue / 2)\nprint(late.groupby('region').half.sum().sum())"),
-        "Done.",
+        "Of the rows, 389 are in the North and 388 are not.",
         "Again.",
     )
-    agent.chat("Look")
+    assert agent.chat("Look").unchecked == ["388"]
     first, derived, grouped = map(last, server.requests)
     assert "'year' int64: only 2021 (150), 2022 (150), 2023 (100)" in first
     assert "'region' str: 10 missing; only 'North' (389), 'north' (1)" in first

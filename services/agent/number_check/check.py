@@ -25,7 +25,7 @@ _STAMP = re.compile(
 _NEGATIVE = re.compile(r"(?<![\w%)])[-−][$€£]?(\d+(?:,\d{3})*(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 _SECONDS = (86_400, 3_600, 60, 1)
 
-Kind = Literal["output", "tool", "user", "code", "worked"]
+Kind = Literal["output", "tool", "user", "code", "worked", "described"]
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,9 @@ def check_answer(log: Log, turn: Turn, notes: str = "") -> list[Checked]:
             if seq not in known:
                 known[seq] = list(_sources_in(event))
             yield from known[seq]
+            yield from (
+                _told(text, seq) for one in log.asides(seq, ev.Described) for text in one.body.tables.values()
+            )
             seq = event.parent
         yield source_of("user", notes)
 
@@ -127,6 +130,12 @@ def _workings(answer: str, found: frozenset[Claim], traced: tuple[Operand, ...])
         for one in traced
     ]
     return {claim: working_for(claim, operands, wording) for claim in _claims(answer) if claim not in found}
+
+
+@functools.lru_cache(1024)
+def _told(description: str, seq: int) -> Source:
+    """A table's counts and ranges, which the model may quote as it was told them."""
+    return replace(source_of("described", description, seq), exact=True)
 
 
 def _sources_in(event: ev.Event[ev.Body]) -> Iterator[Source]:

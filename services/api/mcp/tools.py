@@ -10,9 +10,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...agent.action_help import action_help, actions_outline
+from ...agent.action_help import action_help, actions_outline, require_effect
 from ...agent.data_tools import found
+from ...agent.describing import describe_tables, told_of
 from ...agent.descriptions import cell_result
+from ...agent.file_descriptions import outline_text
 from ...data import clicking
 from ...data.actions import action_from
 from ...data.inspection import asked
@@ -22,10 +24,12 @@ from ...generators import finish
 from ...kernels.folder import safe_name
 from ...kernels.outputs import shorten
 from ...reports.layout import layout_of
+from ...session.files import inputs_on
 from ...session.session import Session
 from ...session.steps import step_id
 from ...session.updates import Job, Working
 from ...sources.adding import add_folder
+from ...sources.catalogue import catalogue_of
 from ...sources.databases.queries import Request, run_query
 from ...sources.loads import load_source
 from ...sources.uploads import uploads_in
@@ -133,6 +137,7 @@ class Tools:
         """Run a ready-made action as a cell. Get its fields from describe_action first. The user can reopen it
         as a form in the app."""
         action = action_from(key, fields)
+        require_effect(action, clicking.scope(self._session).table(action.table))
         return self._step(lambda stop: clicking.run_action(self._session, action, stop))
 
     def read_table(
@@ -237,7 +242,8 @@ class Tools:
         session = self._session
         uploads = uploads_in(folder, session.settings, allowed)
         finish(session.run(lambda stop: add_folder(session, name, uploads, stop), self.stop))
-        lines = [f"[Added {counted(len(uploads), 'file')}. None is loaded yet]", self.find_data().text]
+        outline = outline_text(catalogue_of(session.log), inputs_on(session.line), RESULT_CHARACTERS)
+        lines = [f"[Added {counted(len(uploads), 'file')}. None is loaded yet]", outline]
         if refused:
             links = shorten(", ".join(map(str, refused)), 1_000)
             lines.insert(1, f"[Left out, as links to places that may not be read: {links}]")
@@ -247,12 +253,11 @@ class Tools:
         updates = [one for one in self._session.run(job, self.stop) if isinstance(one, ev.Event)]
         event = list(ev.of_kind(updates, ev.Cell))[-1]
         cell = event.body
-        text = cell_result(cell, RESULT_CHARACTERS)
-        marked = (ev.WARNING * (note in cell.warnings) + note for note in cell.notes if note not in text)
-        notes = [f"[{note}]" for note in marked]
+        finish(self._session.run(lambda _: describe_tables(self._session), self.stop))
+        text = cell_result(cell, RESULT_CHARACTERS, told_of(self._session.log, event.seq))
         heading = f"[Step {step_id(event)}{f': {cell.title}' if cell.title else ''}]"
         pictures = list(self._pictures(cell))[:MOST_PICTURES]
-        return Result("\n".join([heading, *notes, text]), cell.status != "ok", pictures)
+        return Result("\n".join([heading, text]), cell.status != "ok", pictures)
 
     def _pictures(self, cell: ev.Cell) -> Iterator[bytes]:
         for output in cell.outputs:
