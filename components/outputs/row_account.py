@@ -8,14 +8,23 @@ import streamlit as st
 from services.agent.progress import Turn
 from services.agent.rows_behind import rows_behind
 from services.session.row_paths import Path
+from services.store.events import WARNING, Cell, of_kind
 from services.store.log import Log
 
+from ..widgets.text import plain
 from .cell import show_notes
+from .cell_outputs import is_rich, show_warning
 
 
 def row_account(log: Log, turn: Turn, notes: str) -> None:
     account = rows_behind(log, turn, notes)
-    show_notes(note.text for note in account.notes if note.warns)
+    cells = (event.body for event in of_kind(turn.events, Cell))
+    above = {note for cell in cells if any(map(is_rich, cell.outputs)) for note in cell.notes}
+    for text in (note.text for note in account.notes if note.warns):
+        if text in above:
+            st.caption(f":orange[:material/warning:] {plain(text.removeprefix(WARNING))}")
+        else:
+            show_warning(text)
     quiet = [note.text for note in account.notes if not note.warns]
     if not account.paths and not quiet:
         return

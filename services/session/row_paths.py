@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..store import events as ev
+from ..wording import shortened
 from .meanings import is_written
 from .row_notes import RowNote, detail_side, quoted, row_notes
 from .statements import Statement, statements_of
@@ -71,7 +72,9 @@ def account_for(line: ev.Line, results: Collection[int]) -> Account:
             made = _follow(statement, cell, paths, rows)
             shown += made * (is_result and statement.shows)
     longest = [one for one in dict.fromkeys(shown) if not any(_leads_to(one, other) for other in shown)]
-    return Account(tuple(longest[-MOST_PATHS:]), tuple(sorted(notes, key=lambda note: not note.warns)))
+    return Account(
+        tuple(_merged(longest))[-MOST_PATHS:], tuple(sorted(notes, key=lambda note: not note.warns))
+    )
 
 
 def _behind(
@@ -143,8 +146,14 @@ def _follow(
     given = list(dict.fromkeys(path for name in statement.reads for path in paths.get(name, ())))
     made: list[Path] = []
     used: set[Path] = set()
-    for change in (one for one in cell.rows if one.line in statement.lines and one.kind != "convert"):
+    changes = [one for one in cell.rows if one.line in statement.lines and one.kind != "convert"]
+    masks = [one for one in changes if one.kind == "select" and not one.how]
+    tests = (
+        dict(zip(map(id, masks), statement.tests, strict=True)) if len(masks) == len(statement.tests) else {}
+    )
+    for change in changes:
         label, before, others = _stage(change)
+        label += f": {shortened(tests[id(change)], 100)}" if id(change) in tests else ""
         at_hand = [*reversed(made), *given]
         if start := next((path for path in at_hand if path.rows == before), None):
             after = change.after if change.times == 1 else None
@@ -186,6 +195,18 @@ def _ending_at(rows: int, name: str, ends: list[Path], made: list[Path], given: 
         yield ends[0].then(f"Reshaped as {name}", rows)
     else:
         yield Path((Stage(name, rows),))
+
+
+def _merged(paths: Sequence[Path]) -> Iterator[Path]:
+    """Results of the very same rows share a path."""
+    alike: dict[tuple[tuple[Stage, ...], int | None], list[Path]] = {}
+    for path in paths:
+        alike.setdefault((path.stages[:-1], path.stages[-1].rows), []).append(path)
+    for (start, rows), same in alike.items():
+        if start and all(path.summed_up for path in same) and rows in (None, start[-1].rows):
+            yield Path(start).then("; ".join(path.stages[-1].label for path in same), rows, summed_up=True)
+        else:
+            yield from same
 
 
 def _leads_to(path: Path, other: Path) -> bool:

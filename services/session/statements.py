@@ -1,11 +1,15 @@
 """A cell's own statements, and the variables that each reads and sets."""
 
 import ast
+import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from textwrap import dedent
 
 _SHOWS = ("print", "display", "show", "pprint")
+_TESTS = (ast.Compare, ast.BinOp, ast.UnaryOp, ast.Call)
 _ADDS = ("append", "extend", "insert", "update", "add", "add_trace")
 
 
@@ -20,6 +24,8 @@ class Statement:
     """Variables of which it sets a part."""
     parts: frozenset[str]
     """The columns that it sets, where they are written out."""
+    tests: tuple[str, ...]
+    """What it selects rows by, in the order that they run, with bare column names: `status == 'paid'`."""
     shows: bool
     is_loop: bool
 
@@ -27,7 +33,9 @@ class Statement:
 @lru_cache(maxsize=4096)
 def statements_of(code: str) -> tuple[Statement, ...]:
     """None at all for code that is not Python. IPython's `%` and `!` lines are passed over."""
-    lines = ["" if line.startswith(("%", "!")) else line for line in code.split("\n")]
+    # IPython drops the blank lines and the indent at the start before it numbers the lines.
+    given = dedent(re.sub(r"\A\s*\n", "", code)).split("\n")
+    lines = ["" if line.startswith(("%", "!")) else line for line in given]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -75,9 +83,22 @@ def _statement(node: ast.stmt, lines: list[str], *, last: bool) -> Statement:
         sets=frozenset(sets),
         alters=frozenset(map(_root, targets)),
         parts=frozenset(one for one in constants if isinstance(one, str)),
+        tests=tuple(_tests(nodes)),
         shows=shows,
         is_loop=isinstance(node, ast.For | ast.While),
     )
+
+
+def _tests(nodes: list[ast.AST]) -> Iterator[str]:
+    selecting = (one for one in nodes if isinstance(one, ast.Subscript | ast.Call))
+    for node in sorted(selecting, key=lambda one: (one.end_lineno, one.end_col_offset)):
+        match node:
+            case ast.Call(ast.Attribute(attr="query"), [ast.Constant(str(text)), *_]):
+                yield text
+            case ast.Subscript(slice=ast.Tuple([test, *_]) | test, ctx=ast.Load()) if isinstance(
+                test, _TESTS
+            ):
+                yield re.sub(r"\b\w+\['([^']*)'\]", r"\1", ast.unparse(test))
 
 
 def _root(target: ast.expr) -> str:

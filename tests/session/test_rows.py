@@ -107,15 +107,15 @@ def test_the_path_runs_through_earlier_cells_and_leaves_out_what_the_result_does
         shop,
         "attempt = orders.merge(homes, on='who')\norders['cost'] = pd.to_numeric(orders.fee, errors='coerce')",
     )
-    run(shop, "kept = orders.query('total > 1')\nkept = kept.merge(people, on='who')")
+    run(shop, "\n\nkept = orders.query('total > 1')\nkept = kept.merge(people, on='who')")
     run(shop, "print(kept.loc[kept.who > 1].groupby('area')['total'].sum())")
     account = account_for(shop.line, [shop.log.head])
     ((*stages,),) = (path.stages for path in account.paths)
     assert [(one.label, one.rows) for one in stages] == [
         ("orders", 8),
-        ("Selected", 7),
+        ("Selected: total > 1", 7),
         ("Joined with people on “who”", 5),
-        ("Selected", 4),
+        ("Selected: kept.who > 1", 4),
         ("Grouped by “area”", 2),
     ]
     assert [(note.change.kind, note.warns) for note in account.notes] == [("join", True), ("group", True)]
