@@ -42,6 +42,7 @@ class _Edit(BaseModel):
     base: Chain
     chain: Chain
     run_from: str | None = None
+    """A step to run again. Empty to run only what has changed."""
 
 
 @dataclass
@@ -157,8 +158,8 @@ def _save(chain_id: str, saving: _Saving, message: Any) -> None:
         tell(
             f"Another tab changed the same field. Your edit is saved here, and its version as “{other.chain.name}”."
         )
-    if edit.run_from and (source := _last_run(chain_id)):
-        run_again(saved, source, edit.run_from)
+    if edit.run_from is not None and (source := _last_run(chain_id)):
+        run_again(saved, source, edit.run_from or None)
 
 
 def _more(saved: library.Saved) -> None:

@@ -11,7 +11,7 @@ from services.chains.rules import in_words
 from services.wording import counted
 
 from ..widgets.text import plain, show_error
-from .navigation import BADGES
+from .navigation import BADGES, go
 
 
 def repeat_state(progress: RunProgress, repeat: Repeat) -> tuple[str, str]:
@@ -35,7 +35,11 @@ def repeat_state(progress: RunProgress, repeat: Repeat) -> tuple[str, str]:
 
 
 def repeat_card(
-    run_id: str, progress: RunProgress, repeat: Repeat, card: Callable[[StepProgress], None]
+    run_id: str,
+    progress: RunProgress,
+    repeat: Repeat,
+    card: Callable[[StepProgress], None],
+    chain_id: str | None,
 ) -> None:
     assert progress.route
     route, (state, note) = progress.route, repeat_state(progress, repeat)
@@ -61,3 +65,14 @@ def repeat_card(
             st.warning(plain(end.finished.warning), icon=":material/warning:")
         elif end.finished:
             st.caption(plain(f"It ended in round {number}: {end.finished.reason}"))
+    if chain_id and progress.state != "running":
+        with st.container(key=f"chain-actions-{repeat.id}"):
+            place = {"chain": chain_id, "step": repeat.id, "from": run_id}
+            st.button(
+                "Edit the repeat",
+                icon=":material/edit:",
+                type="tertiary",
+                key=f"edit-{run_id}-{repeat.id}",
+                on_click=go,
+                kwargs=place,
+            )

@@ -68,7 +68,7 @@ def show_run(run: Session) -> None:
         for group in sorted(groups, key=lambda group: not any(step.review for step in group)):
             if frame := frames.get(step_of(group[0].id)):
                 with st.container(border=True, key=f"chain-step-{frame}"):
-                    repeat_card(run.id, progress, repeats[frame], card)
+                    repeat_card(run.id, progress, repeats[frame], card, saved.id if saved else None)
             else:
                 card(group[0])
         if not running:
@@ -109,6 +109,7 @@ def _header(run: Session, sight: Sight, progress: RunProgress, saved: library.Sa
         elif (
             progress.chain
             and progress.state not in ("running", "finished")
+            and not progress.needs_an_edit
             and not (progress.state == "waiting" and open_review)
         ):
             st.button("Resume", icon=":material/play_arrow:", type="primary", on_click=carry_on, args=(run,))

@@ -100,12 +100,14 @@ export function Builder({ data, send }) {
         >
           {REPEAT.name}
         </Button>
-        <span className={`saved ${refused ? "fault" : ""}`} role="status">
-          {refused ? "Not saved" : unsaved ? "Saving" : "Saved"}
-        </span>
-        <Button icon="undo" label="Undo" onClick={undo && (() => (keepFocus(), undo()))} />
-        <Button icon="redo" label="Redo" onClick={redo && (() => (keepFocus(), redo()))} />
-        <Button icon="account_tree" label="Tidy the layout" onClick={chain.steps.length ? tidy : null} />
+        <div className="tools">
+          <span className={`saved ${refused ? "fault" : ""}`} role="status">
+            {refused ? "Not saved" : unsaved ? "Saving" : "Saved"}
+          </span>
+          <Button icon="undo" label="Undo" onClick={undo && (() => (keepFocus(), undo()))} />
+          <Button icon="redo" label="Redo" onClick={redo && (() => (keepFocus(), redo()))} />
+          <Button icon="account_tree" label="Tidy the layout" onClick={chain.steps.length ? tidy : null} />
+        </div>
       </div>
       <Flow {...{ chain, selected, select, edit, add, insert, enclose }} marks={data.marks}>
         {!chain.steps.length && (
@@ -127,7 +129,12 @@ export function Builder({ data, send }) {
             runFromHere={() => flush({ run_from: step.id })}
           />
         ) : repeat ? (
-          <RepeatPanel {...{ chain, repeat, data, edit, remove }} problems={problems(repeat.id)} close={() => (keepFocus(), select(null))} />
+          <RepeatPanel
+            {...{ chain, repeat, data, edit, remove }}
+            problems={problems(repeat.id)}
+            close={() => (keepFocus(), select(null))}
+            runChanged={() => flush({ run_from: "" })}
+          />
         ) : (
           <ChainPanel {...{ chain, data, edit, select }} />
         )}

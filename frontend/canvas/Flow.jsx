@@ -21,6 +21,7 @@ const STATE_ICONS = {
   unfinished: "pause_circle",
 };
 const DROP_REACH = 45;
+const CLEARANCE = 44;
 const Editing = createContext(null);
 
 function aboutStep(step) {
@@ -60,9 +61,25 @@ function FrameNode({ data: { repeat, mark, chosen, select } }) {
   );
 }
 
-function OrderEdge({ id, source, target, selected, markerEnd, data: { from, to, untaken }, ...ends }) {
-  const editing = useContext(Editing);
+// An edge goes round any step that would hide it, and its label with it.
+function pathOf(ends, others) {
+  const { sourceX, sourceY, targetX, targetY } = ends;
   const [path, x, y] = getBezierPath(ends);
+  const between = others.filter(([, top]) => top > sourceY && top + edits.HEIGHT < targetY);
+  const covers = (across) => between.filter(([left]) => across > left - CLEARANCE && across < left + edits.WIDTH + CLEARANCE);
+  const [hiding] = covers(x);
+  if (!hiding) return [path, x, y];
+  const way = x < hiding[0] + edits.WIDTH / 2 ? -1 : 1;
+  let side = x;
+  while (covers(side).length) side += 8 * way;
+  const [top, bottom] = [Math.min(sourceY + 70, y), Math.max(targetY - 70, y)];
+  const bend = (x1, y1, x2, y2) => `C${x1},${(y1 + y2) / 2} ${x2},${(y1 + y2) / 2} ${x2},${y2}`;
+  return [`M${sourceX},${sourceY} ${bend(sourceX, sourceY, side, top)} L${side},${bottom} ${bend(side, bottom, targetX, targetY)}`, side, y];
+}
+
+function OrderEdge({ id, source, target, selected, markerEnd, data: { from, to, untaken, places }, ...ends }) {
+  const editing = useContext(Editing);
+  const [path, x, y] = pathOf(ends, places);
   const place = { transform: `translate(-50%, -50%) translate(${x}px, ${y}px)` };
   const forks = branchesOf(from).length > 0;
   const label = forks && <span className="branch">{branchesOf(from).includes(labelOn(from, to)) ? labelOn(from, to) : "?"}</span>;
@@ -160,10 +177,11 @@ export function Flow({ chain: given, marks, selected, select, edit, add, insert,
     return [{ id: `frame ${repeat.id}`, type: "frame", position: { x, y }, ...size, measured: size, zIndex: -1, ...fixed, data }];
   });
 
+  const places = chain.steps.map((step) => step.position);
   function ends(source, target) {
     const [from, to] = [source, target].map((id) => edits.stepOf(chain, id));
     const { state, branch } = marks[source] ?? {};
-    return { from, to, untaken: state === "skipped" || Boolean(branch && labelOn(from, to) !== branch) };
+    return { from, to, places, untaken: state === "skipped" || Boolean(branch && labelOn(from, to) !== branch) };
   }
 
   const edges = useMemo(

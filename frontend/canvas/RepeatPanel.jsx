@@ -6,7 +6,7 @@ import { RuleFields } from "./Rules.jsx";
 
 const AT_LIMIT = [["fail", "Fail the run"], ["warn", "Go on, and warn"]];
 
-export function RepeatPanel({ chain, repeat, data, problems, edit, remove, close }) {
+export function RepeatPanel({ chain, repeat, data, problems, edit, remove, close, runChanged }) {
   const set = (fields, run) => edit((now) => repeatChanged(now, repeat.id, fields), run && `${repeat.id} ${run}`);
   const bound = (field) => ({ value: repeat[field], onChange: (value) => set({ [field]: value }, field) });
   const outputs = outputsIn(inside(chain, repeat.id));
@@ -18,6 +18,11 @@ export function RepeatPanel({ chain, repeat, data, problems, edit, remove, close
         <Button icon="delete" label="Remove the frame, and keep its steps" onClick={remove} />
         <Button icon="close" label="Back to the chain" onClick={close} />
       </header>
+      {data.can_rerun && (
+        <Button className="boxed" icon="play_arrow" title="Steps and rounds that no edit reaches are reused from the last run" onClick={runChanged}>
+          Run what changed
+        </Button>
+      )}
       <Text label="Title" {...bound("title")} />
       <Ticks
         label="Steps inside"

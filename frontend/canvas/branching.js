@@ -14,7 +14,8 @@ const TESTS = {
 };
 
 export const testsFor = (kind) => Object.entries(TESTS).filter(([, [, only]]) => !only || only === kind).map(([key, [words]]) => [key, words]);
-export const inWords = ({ output, test, value }) => `${output || "?"} ${TESTS[test][0]} ${test === "missing" ? "" : value}`.trim();
+const SIGNS = { above: ">", at_least: "≥", below: "<", at_most: "≤" };
+export const inWords = ({ output, test, value }) => `${output || "?"} ${SIGNS[test] ?? TESTS[test][0]} ${test === "missing" ? "" : value}`.trim();
 
 export const outputsIn = (steps) => steps.flatMap((step) => step.outputs ?? []);
 export const valuesOf = (output) => ({ yes_no: ["yes", "no"], choice: output?.choices })[output?.kind];

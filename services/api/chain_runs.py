@@ -178,7 +178,9 @@ def _finish(
         state = "waiting for a review" if progress.state == "waiting" else progress.state
         problems += [
             progress.message or f"The run is {state}.",
-            f"Carry on from the Chains page, or with: {resume}",
+            "Edit the chain, and run it again."
+            if progress.needs_an_edit
+            else f"Carry on from the Chains page, or with: {resume}",
         ]
     if notebook:
         try:

@@ -55,6 +55,8 @@ def merge(base: Chain, mine: Chain, theirs: Chain) -> Merged:
         step.update({name: [one for one in step[name] if one in steps] for name in ("after", "without")})
         step["when"] = {source: label for source, label in step["when"].items() if source in step["after"]}
         step["repeat"] *= f"#{step['repeat']}" in joined["repeats"]
+    framed = {step["repeat"] for step in joined["steps"].values()}
+    joined["repeats"] = {key: one for key, one in joined["repeats"].items() if one["id"] in framed}
     chain = Chain.model_validate(joined | {name: list(joined[name].values()) for name in _KEYS})
     return Merged(chain, bool(clashes))
 

@@ -8,7 +8,7 @@ from ..store import events as ev
 from ..store.log import Log
 from ..store.requests import call_of
 from ..store.usage import Usage, usage_of
-from .chain import Chain, Repeat, ReportStep, ReviewStep, outputs_of
+from .chain import Chain, ConditionStep, Repeat, ReportStep, ReviewStep, outputs_of
 from .engine import results_of
 from .route import Route, Visit
 
@@ -54,6 +54,14 @@ class RunProgress:
             ev.last_of(step.events, ev.StepFailed) for step in self.steps.values() if step.state == "failed"
         )
         return next((one.body.shortfall for one in failed if one), None) if self.state == "failed" else None
+
+    @property
+    def needs_an_edit(self) -> bool:
+        """It failed at a condition or a repeat, which would decide the same again."""
+        visits = self.route.ready if self.route else ()
+        return any(
+            isinstance(one.part, ConditionStep | Repeat) and self.steps[one.key].failure for one in visits
+        )
 
     @property
     def latest(self) -> dict[str, StepProgress]:

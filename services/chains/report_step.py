@@ -11,15 +11,18 @@ from ..errors import InputError
 from ..generators import relayed
 from ..replay.refresh import inputs_in, plan_refresh, queries_in
 from ..reports.building import document_of, figures_in
+from ..reports.document import Part
 from ..reports.editions import editions_of, new_edition, report_of
 from ..reports.exports import FORMS, exported
 from ..reports.layout import layout_of
+from ..reports.words import Words
 from ..session.desk import Desk
 from ..session.updates import Status, Working
 from ..sources.replacing import NewFile
 from ..store import events as ev
 from ..store.log import EVENTS, SESSIONS, Log
 from ..store.report_tables import EDITIONS
+from ..wording import shortened
 from .chain import Chain, ReportStep
 from .engine import StepRun
 
@@ -95,10 +98,8 @@ def refresh_and_export(
         " ".join(filter(None, [f"{title}: {one.text}", one.period and f"({one.period})", one.change]))
         for title, one in figures_in(document).values()
     )
-    warnings = [
-        *document.cautions,
-        *(one for part in (document.head, *document.parts) for one in part.warnings),
-    ]
+    parts = (document.head, *document.parts)
+    warnings = [*document.cautions, *(f"{_name_of(part)}: {one}" for part in parts for one in part.warnings)]
     if not step.files and not queries_in(log):
         warnings.insert(0, "No file was replaced, so this edition has the same data as the one before.")
     warning = " ".join(dict.fromkeys(warnings))
@@ -123,6 +124,11 @@ def _refresh(
     return ev.ReportRefreshed(
         edition=session.id, number=next(one.number for one in editions if one.session == session.id)
     )
+
+
+def _name_of(part: Part) -> str:
+    text = part.content.text if isinstance(part.content, Words) else ""
+    return f"“{shortened(part.title or text, 40)}”" if part.title or text else "A block"
 
 
 def _new_file(added: ev.FileAdded) -> NewFile:

@@ -89,9 +89,14 @@ def plan_of(desk: Desk, chain: Chain, inputs: Mapping[str, str], toolbox: Toolbo
             case ReportStep():
                 return made(partial(refresh_and_export, desk, step, inputs))
 
+    tasks: dict[str, Task] = {}
+
     def plan(results: Results) -> list[Task]:
         route = Route(chain, results)
-        return [task(route, visit) for visit in sorted(route.ready, key=lambda visit: listed[visit.part.id])]
+        ready = sorted(route.ready, key=lambda visit: listed[visit.part.id])
+        # All that a ready step is given is settled, so its task is made once.
+        tasks.update({visit.key: task(route, visit) for visit in ready if visit.key not in tasks})
+        return [tasks[visit.key] for visit in ready]
 
     return plan
 
@@ -271,7 +276,9 @@ def _review(chain: Chain, step: ReviewStep, question: str, run: StepRun) -> Work
     if not answer.rejected:
         edited, branch = answer.text != asked.body.text, APPROVED * step.can_reject
         return ev.StepFinished(summary=answer.text, edited=edited, outputs=found, branch=branch)
-    handled = step.repeat or any(other.when.get(step.id) == REJECTED for other in chain.steps)
+    handled = any(one.until.output in found for one in chain.repeats) or any(
+        other.when.get(step.id) == REJECTED for other in chain.steps
+    )
     return ev.StepFinished(
         summary=f"Rejected: {reason}" if reason else "Rejected.",
         outputs=found,

@@ -126,7 +126,14 @@ def test_a_drawn_chain_goes_both_ways_and_resumes_in_its_second_round_after_a_ki
     start(page, ticket="a typo")
     run_is(page, "Finished with a warning")
     expect(page.locator(".repeat")).to_contain_text("Out of rounds")
-    assert "Traceback" not in app.log.read_text()
+    paid = len(model.requests)
+    button(page, "Edit the repeat").click()
+    page.get_by_label("Max rounds").fill("2")
+    button(page, "Run what changed").click()
+    expect(page.get_by_text("It ended in round 2")).to_be_visible()
+    run_is(page, "Finished")
+    expect(page.locator(".st-key-run-state")).not_to_contain_text("warning")
+    assert len(model.requests) == paid + 4
 
 
 def test_a_rejection_takes_its_own_edge_and_the_batch_page_notices(start_app, model, page, tmp_path):

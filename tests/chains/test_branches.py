@@ -146,7 +146,7 @@ def test_a_repeat_that_runs_out_fails_and_more_rounds_pay_only_for_themselves(de
         server.will(f"Draft {number}", f"Check {number}", json.dumps({"score": 2 * number}))
     run = create_run(desk, chain, {"brief": "b"})
     for progress in (go(desk, run), go(desk, run)):
-        assert (progress.state, len(server.requests)) == ("failed", 9)
+        assert (progress.state, progress.needs_an_edit, len(server.requests)) == ("failed", True, 9)
         assert progress.message.endswith("did not hold in 3 rounds. In the last, score is 6.")
     longer = chain.model_copy(update={"repeats": (chain.repeats[0].model_copy(update={"max_rounds": 5}),)})
     review = go(desk, rerun(desk, run, longer)).steps["approve"].review.body
