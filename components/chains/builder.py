@@ -23,12 +23,13 @@ from services.session.session import Session
 from services.sources.databases.connections import Databases
 
 from ..shell.context import desk, show_problems, tell, telling
+from ..shell.double_clicks import once
 from ..shell.share import share_menu
 from ..widgets.text import plain
 from .canvas import edit_canvas
 from .forms import ask_for, lacking, run_again, show_form
 from .history import show_history
-from .navigation import go, header, heading, once
+from .navigation import go, header, heading
 
 OTHER_AGENTS = 60
 

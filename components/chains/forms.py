@@ -19,10 +19,11 @@ from services.session.session import Session
 from services.wording import counted
 
 from ..shell.context import desk, hub, telling
+from ..shell.double_clicks import once
 from ..widgets.dialogs import confirm_deletion, in_dialog
 from ..widgets.text import plain, show_error
 from .batch_file import batch_table
-from .navigation import begin, go, once
+from .navigation import begin, go
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from services.chains.chain import AnalystStep, Chain, ChatStep
 from services.wording import counted
 
 from ..shell.context import desk, show_problems, telling
+from ..shell.double_clicks import once
 from ..widgets.dialogs import in_dialog
 from ..widgets.text import plain
 from ..widgets.wording import ago
 from .history import show_history
-from .navigation import go, once
+from .navigation import go
 
 T = TypeVar("T")
 ACROSS = 4

@@ -1,9 +1,6 @@
 """Moving between the views of the Chains page, which the URL names, and starting runs from any of them."""
 
-import threading
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -15,6 +12,7 @@ from services.session.desk import Desk
 from services.session.session import Session
 
 from ..shell.context import desk, hub, start
+from ..shell.double_clicks import once
 from ..widgets.text import plain
 
 BADGES = {
@@ -32,33 +30,8 @@ BADGES = {
 }
 
 
-DOUBLE_CLICK_SECONDS = 2
-
-
-@dataclass
-class _Made:
-    # A second click can start a second run of the page while the first is still in its callback.
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    request: object = None
-    id: str = ""
-    at: float = 0
-
-
 def badge_of(progress: RunProgress) -> str:
     return BADGES["warned" if progress.state == "finished" and progress.warnings else progress.state]
-
-
-def once(request: object, make: Callable[[], str]) -> str:
-    """The id of what `make` makes, or of what it has just made for the same request, as on a double click.
-
-    `make` must not use Streamlit, where a second click could cut it short.
-    """
-    made: _Made = st.session_state.setdefault("chain-made", _Made())
-    with made.lock:
-        if made.request != request or time.monotonic() - made.at > DOUBLE_CLICK_SECONDS:
-            made.id = make()
-            made.request, made.at = request, time.monotonic()
-        return made.id
 
 
 def close_dialog_of_other_view() -> None:

@@ -18,13 +18,14 @@ from services.store import events as ev
 from ..outputs.cell import show_cell
 from ..outputs.live import Painter, Sight, one_thread, show_work_error, watch
 from ..shell.context import desk, show_problems, telling
+from ..shell.double_clicks import once
 from ..widgets.dialogs import confirm_deletion
 from ..widgets.downloads import downloads
 from ..widgets.text import dotted, plain, show_error, typed
 from ..widgets.wording import ago
 from .canvas import Marks, show_canvas
 from .forms import change_inputs, run_again, show_form
-from .navigation import badge_of, carry_on, go, header, heading, once
+from .navigation import badge_of, carry_on, go, header, heading
 from .repeat_card import repeat_card, repeat_state
 from .step_card import price_of, state_of, step_card
 

@@ -202,8 +202,8 @@ def test_a_double_click_back_and_a_reload_cost_nothing(start_app, model, page):
     if not button(page, "Delete").count():
         button(page, "More").click()
     button(page, "Delete").click()
-    expect(page.get_by_role("dialog")).to_contain_text("(copy)")
+    expect(page.get_by_test_id("stDialog")).to_contain_text("(copy)")
     page.go_back()
     expect(page.get_by_role("heading", name="Lesson plan", exact=True)).to_be_visible()
     settle(page)
-    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.get_by_test_id("stDialog")).to_have_count(0)
