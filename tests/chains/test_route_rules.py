@@ -345,6 +345,7 @@ def test_a_chain_follows_the_rules_through_a_kill_a_rerun_and_an_edit(desk, serv
 
 
 @pytest.mark.long
+@pytest.mark.timeout(900)
 @settings(max_examples=150, **SHARED)
 @given(chains(), st.data())
 def test_many_more_chains_follow_the_rules(desk, server, fields, data):
