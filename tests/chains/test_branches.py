@@ -184,6 +184,20 @@ def test_the_stored_file_runs_its_rounds_on_one_kernel_and_again_from_the_second
     assert progress.outputs == {"total": 9, "size": "large", "approved": False, "reason": "Too many"}
 
 
+def test_a_step_is_not_reused_once_a_silent_step_before_it_is_skipped(desk):
+    def chain(label):
+        return chain_of(
+            cells("a", "score = 9") | {"outputs": [SCORE]},
+            fork("c", "a"),
+            cells("double", "score *= 2", after=["c"]) | {"when": {"c": label}},
+            cells("end", "score", after=["a", "double"]),
+        )
+
+    run = create_run(desk, chain("yes"))
+    assert go(desk, run).summaries["end"] == "18"
+    assert go(desk, rerun(desk, run, chain("no"))).summaries["end"] == "9"
+
+
 @pytest.mark.parametrize(("format", "carried"), [(1, "Original\nEdited"), (2, "Edited")])
 def test_only_in_format_1_is_the_original_carried_with_its_edit(desk, server, format, carried):
     steps = [chat("a"), {"kind": "review", "id": "r", "after": ["a"]}, chat("b", "r")]
