@@ -8,7 +8,6 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from services.session.row_notes import row_notes
 from services.session.session import Session
 
 TABLES = """
@@ -78,9 +77,7 @@ def judge(session: Session, cells: Path) -> list[Verdict]:
     verdicts = []
     for code in re.split(r"\n(?=# (?:sound|faulty))", cells.read_text("utf-8").strip()):
         run("globals().update(fresh())")
-        notes = row_notes(run(code))
+        cell = run(code)
         label = code.partition("\n")[0]
-        verdicts.append(
-            Verdict(label, label.startswith("# faulty"), any(one.warns for one in notes), bool(notes))
-        )
+        verdicts.append(Verdict(label, label.startswith("# faulty"), bool(cell.warnings), bool(cell.notes)))
     return verdicts

@@ -37,6 +37,8 @@ def row_account(log: Log, turn: Turn, notes: str) -> None:
 
 
 def _outline(paths: tuple[Path, ...]) -> str:
+    if any(path.stages[-1].rows is None for path in paths):
+        return ""
     counts = {tuple(rows for rows, _ in itertools.groupby(_counts(path))) for path in paths}
     return f" ({' → '.join(f'{rows:,}' for rows in counts.pop())})" if len(counts) == 1 else ""
 
@@ -52,7 +54,7 @@ def _drawn(path: Path) -> str:
         cells = [
             stage.label,
             f"{change:+,}".replace("-", "−") * bool(change),
-            "" if stage.rows is None else f"{stage.rows:,}",
+            "not counted" if stage.rows is None else f"{stage.rows:,}",
         ]
         lines.append(f"<li>{''.join(f'<span>{html.escape(cell)}</span>' for cell in cells)}</li>")
         before = stage.rows

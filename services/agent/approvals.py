@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
+from ..data.actions import ACTIONS
 from ..errors import InputError
 from ..store import events as ev
 from .analyst import Analyst
@@ -66,7 +67,11 @@ def cleared(analyst: Analyst, turn: Turn, call: ev.ToolCall, intent: Intent) -> 
             return RunSql(source, decision.code or sql, into)
         case RunSql(source, sql) if analyst.waits_for("code"):
             return ev.ApprovalAsked(subject="code", call_id=call.id, text=sql, source=source)
-        case UseTool() | LoadData() | RunAction() if analyst.waits_for("code") and not decision:
+        case RunAction(key, fields) if analyst.waits_for("code") and not decision:
+            lines = (f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items())
+            text = "\n".join([ACTIONS[key].name if key in ACTIONS else key, *lines])
+            return ev.ApprovalAsked(subject="tool", call_id=call.id, text=text)
+        case UseTool() | LoadData() if analyst.waits_for("code") and not decision:
             text = f"{call.name}({json.dumps(arguments_of(call), indent=2, ensure_ascii=False)})"
             return ev.ApprovalAsked(subject="tool", call_id=call.id, text=text)
     return intent

@@ -137,7 +137,7 @@ def conversation(
                 tell(restored_text(restored, code_of, limit))
             case ev.Changed(waiting=waiting, renamed=None) if waiting:
                 tell(waiting_text(ev.of_kind(map(log.event, waiting), ev.Cell), limit))
-            case ev.FileAdded() as added if added.files or added.unloaded:
+            case ev.FileAdded() as added if _holds_many(added):
                 tell(_files(log, added, limit))
             case ev.FileAdded(name=name):
                 tell(f"[The user added the file {name!r} to the current folder.]")
@@ -172,6 +172,10 @@ def _system(analyst: Analyst, tools: Sequence[Json], native: bool) -> str:
     return "\n\n".join(parts)
 
 
+def _holds_many(added: ev.FileAdded) -> bool:
+    return bool(added.files) or added.unloaded or added.name.lower().endswith(".zip")
+
+
 def _files(log: Log, added: ev.FileAdded, limit: int) -> str:
     outline = outline_text(catalogue_of(log), added.contents, limit * 3 // 4)
     return f"[The user added {counted(len(added.contents), 'file')}, to load with load_data]\n{outline}"
@@ -183,7 +187,7 @@ def _opening(log: Log, window: Window, limit: int) -> list[Json]:
     if window.summary:
         parts.append(f"[Notes on the conversation so far]\n{window.summary.body.text}")
     inputs = {event.body.name: event.body for event in ev.of_kind(window.before, ev.FileAdded)}
-    many = [added for added in inputs.values() if added.files or added.unloaded]
+    many = [added for added in inputs.values() if _holds_many(added)]
     parts += [_files(log, added, limit // len(many)) for added in many]
     if single := [name for name, added in inputs.items() if added not in many]:
         parts.append(f"[Files that the user added: {shorten(', '.join(single), limit)}]")

@@ -67,6 +67,7 @@ def use(
             case FindData(query):
                 text = yield from found(session, query, stop)
             case LoadData(source, into, table):
+                require_free(session, into)
                 yield from load_source(session, source, table, into, stop, caller)
                 return
             case RunSql(source, sql, into):
@@ -91,6 +92,11 @@ def use(
             text += f"\n{action_help(intent.key)}"
     result = ev.ToolResult(call_id=call.id, name=call.name, text=text, failed=failed, ran=True)
     yield session.log.append(result, agent=analyst.name, thread=analyst.thread)
+
+
+def require_free(session: Session, name: str | None) -> None:
+    if name in session.variables:
+        raise InputError(f"Nothing was loaded: {name} is in use, and would be replaced. Choose a new name.")
 
 
 def _offered(databases: Databases) -> list[str]:

@@ -98,6 +98,9 @@ def _untold(log: Log, window: Window, now: Mapping[str, ev.Variable]) -> Iterato
     cells = [one for one in ev.of_kind(window.events, ev.Cell) if not one.body.kernel_lost]
     last = {table.name: event.seq for event in cells for table in event.body.changed}
     known: dict[str, ev.Variable] = {}
+    # Next year's file has the columns of this year's, and other values.
+    loads = (one.body for one in ev.of_kind(log.line, ev.Cell) if one.body.origin == "load")
+    loaded = {table.name for cell in loads for table in cell.changed}
     if holder := opening_holder(window):
         told = told_of(log, holder, opening=True)
         earlier = (one.body for one in ev.of_kind(window.before, ev.Cell))
@@ -106,7 +109,12 @@ def _untold(log: Log, window: Window, now: Mapping[str, ev.Variable]) -> Iterato
         }
         for table in (one for one in now.values() if one.is_table and one.name in made):
             if not told and not made[table.name]:
-                yield _Wanted(holder, table, _derived_from(table, known, log), opening=True)
+                yield _Wanted(
+                    holder,
+                    table,
+                    () if table.name in loaded else bases_of(table, known.values()),
+                    opening=True,
+                )
             if table.name in told or not (told or made[table.name]):
                 known[table.name] = table
     for event in cells:
@@ -116,15 +124,8 @@ def _untold(log: Log, window: Window, now: Mapping[str, ev.Variable]) -> Iterato
             if table.name not in told:
                 if not is_current or (table.name not in known and table.name in loop_variables(cell.code)):
                     continue
-                yield _wanted(event, table, known)
+                yield _wanted(event, table, known if table.name in known or table.name not in loaded else {})
             known[table.name] = table
-
-
-def _derived_from(table: ev.Variable, known: Mapping[str, ev.Variable], log: Log) -> tuple[ev.Variable, ...]:
-    """Next year's file has the columns of this year's, and other values."""
-    loads = (one.body for one in ev.of_kind(log.line, ev.Cell) if one.body.origin == "load")
-    was_loaded = any(table.name == one.name for cell in loads for one in cell.changed)
-    return () if was_loaded else bases_of(table, known.values())
 
 
 def _wanted(event: ev.Event[ev.Cell], table: ev.Variable, known: Mapping[str, ev.Variable]) -> _Wanted:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 
+from ..data.loading import is_load
 from ..kernels.outputs import shorten
 from ..notebook.markdown import fenced
 from ..replay.recipes import action_behind
@@ -61,6 +62,13 @@ def cell_result(cell: Cell, limit: int, told: Mapping[str, str] | None = None) -
         parts.append(
             f"[{'' if note.startswith(WARNING) else WARNING if note in warnings else 'Note: '}{note}]"
         )
+    recipe = (cell.recipe or {}) if is_load(cell) else {}
+    if len(members := recipe.get("members", ())) > 1 and "files" not in recipe["found"]:
+        parts.append(
+            f"[This is only one of the {len(members):,} files in the zip. load_data takes the others, or a pattern]"
+        )
+    for frame in (one for one in cell.changed if one.type.endswith(".DataFrame") and one.shape):
+        parts.append(f"[{frame.name} is a {frame.type} of shape {frame.shape}: {frame.preview}]")
     if cell.files:
         parts.append(f"[Files written: {', '.join(file.path for file in cell.files)}]")
     room = min(limit * 3 // 2, VARIABLES_CHARACTERS)

@@ -34,8 +34,13 @@ def outline_text(catalogue: Catalogue, files: Iterable[StoredFile], limit: int) 
     if guides and len(offers) > len(guides):
         names = some_names([_address(one) for one in guides])
         pointer = f"\nThis may explain the data, and find_data with its name shows it: {names}."
-        if not guides[1:] and 0 < len(guides[0].text) <= min(SHORT_DOCUMENT, limit // 4):
-            pointer = f"\n[{names} may explain the data. It says]\n{fenced(guides[0].text.strip(), 'text')}"
+        if short := next(
+            (one for one in guides if 0 < len(one.text) <= min(SHORT_DOCUMENT, limit // 4)), None
+        ):
+            quoted = (
+                f"\n[{_address(short)} may explain the data. It says]\n{fenced(short.text.strip(), 'text')}"
+            )
+            pointer = pointer * bool(guides[1:]) + quoted
     folders: dict[str, list[Offer]] = {}
     for offer in sorted(offers, key=lambda one: one.source):
         folders.setdefault(_folder(offer), []).append(offer)

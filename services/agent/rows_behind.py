@@ -13,7 +13,11 @@ def rows_behind(log: Log, turn: Turn, notes: str = "") -> Account:
         one for one in ev.of_kind(turn.events, ev.Cell) if one.body.status == "ok" and one.body.outputs
     ]
     drawn = (
-        one for one in showing if any(isinstance(o, ev.Display) and o.is_chart for o in one.body.outputs)
+        one
+        for one in showing
+        if any(
+            isinstance(o, ev.Display) and (o.is_chart or o.has(ev.VEGA_LITE_MIME)) for o in one.body.outputs
+        )
     )
     results = {one.seq for one in (*drawn, *showing[-1:])}
     # A figure that only a cell's notes hold, such as the count of rows that it lost, is no result of that cell.

@@ -121,8 +121,8 @@ def _other(variable: Variable) -> str:
     return f"{variable.name} ({' '.join(filter(None, details))})"
 
 
-def _key(column: Column) -> tuple[str, str, str]:
-    return column.literal, column.dtype, _said(column)
+def _key(column: Column) -> tuple[str, ...]:
+    return column.literal, column.dtype, column.version, _said(column)
 
 
 def _as_in(table: Variable, bases: Sequence[Variable]) -> Iterable[str]:

@@ -1,12 +1,16 @@
 """What steps have said of columns, carried from table to table under the columns' names."""
 
+import itertools
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from ..store.events import WARNING, Cell, Column, Meaning, Repeats, Variable
+from .repeats import followed
+from .statements import statements_of
 
 EVERY_COLUMN = "*"
 """In a recipe, for the columns whose names only the data can tell."""
@@ -15,6 +19,7 @@ _ADDS_UP = re.compile(r"\b(sum|cumsum|mean|avg|median|histogram|pivot_table)\b",
 _JOINS = re.compile(r"\b(join|merge)\b", re.IGNORECASE)
 _NAME = re.compile(r"\b\w+\b(?!\()")
 """Not what is called: DuckDB's `.df()` is not the table `df`."""
+_OF_EARLIER_VALUES = " (This was written before a step changed the column's values.)"
 _IF_ADDED = "A total or an average over these rows counts some of its values more than once."
 
 
@@ -40,17 +45,52 @@ def with_meanings(variable: Variable, cell: Cell, known: Mapping[str, Variable])
         for one in variable.columns
     )
     columns = tuple(one.model_copy(update={"meaning": next(meanings)}) for one in variable.columns)
-    if is_written(cell) and _JOINS.search(cell.code):
+    worked_on = _worked_on(variable, cell)
+    columns = tuple(
+        _revised(one, earlier.get(one.name), cell if one.name in worked_on else None) for one in columns
+    )
+    if is_written(cell) and (flow := followed(cell, known)) and variable.name in flow.tables:
+        columns = tuple(_marked(one, flow.tables[variable.name].get(one.name)) for one in columns)
+    elif is_written(cell) and _JOINS.search(cell.code):
         joined = _tables_among(named, known)
-        # What pandas' joins repeated was counted. Of any other join, only the sizes of the tables tell.
-        sides = [side for change in cell.rows for side in change.sides or ()]
-        counted = {name for side in sides for name in side.numbers}
-        columns = tuple(
-            _after_join(one, variable, joined) if not sides or one.name in counted else one for one in columns
-        )
+        columns = tuple(_after_join(one, variable, joined) for one in columns)
     return variable.model_copy(
         update={"columns": columns, "note": notes.get(variable.name, next(inherited, ""))}
     )
+
+
+def _worked_on(table: Variable, cell: Cell) -> set[str]:
+    """The columns that the cell gives other values, whether by setting them or by summing them up."""
+    names: set[str] = set()
+    for statement in statements_of(cell.code) if cell.origin != "load" else ():
+        if table.name in statement.sets | statement.alters:
+            names |= statement.parts
+        groups = [one for one in cell.rows if one.line in statement.lines and one.kind == "group"]
+        if table.name in statement.sets and groups and _rows(table) < groups[-1].before:
+            names |= {one.name for one in table.columns if _is_number(one)} - set(groups[-1].columns)
+    return names
+
+
+def _revised(column: Column, earlier: Column | None, by: Cell | None) -> Column:
+    """A note such as “in pence” may not hold once the values have changed, and must not seem to."""
+    if by is None:
+        return column.model_copy(update={"version": earlier.version}) if earlier else column
+    meaning = column.meaning
+    if meaning and meaning.note and not meaning.note.endswith(_OF_EARLIER_VALUES):
+        meaning = meaning.model_copy(update={"note": meaning.note + _OF_EARLIER_VALUES})
+    source = f"{earlier.version if earlier else ''}{by.code}".encode(errors="replace")
+    return column.model_copy(update={"meaning": meaning, "version": f"{zlib.crc32(source):x}"})
+
+
+def _marked(column: Column, repeats: Repeats | None) -> Column:
+    meaning = column.meaning or Meaning()
+    if meaning.repeats == repeats or not _is_number(column):
+        return column
+    return column.model_copy(update={"meaning": meaning.model_copy(update={"repeats": repeats})})
+
+
+def is_about_repeats(note: str) -> bool:
+    return note.endswith(_IF_ADDED)
 
 
 def _holds_for(source: Variable, result: Variable, labels: set[str]) -> bool:
@@ -131,9 +171,12 @@ def _is_number(column: Column) -> bool:
 def notes_on_repeats(cell: Cell, known: Mapping[str, Variable]) -> tuple[str, ...]:
     """The cell's notes, with a warning for each column that a join repeated and that its code seems to add up.
 
-    A click knows what it adds up, and says so itself. For other code, only its words can tell.
+    A click knows what it adds up, and says so itself. For SQL, only its words can tell.
     """
     notes = [note for note in cell.notes if not note.endswith(_IF_ADDED)]
+    if is_written(cell) and (flow := followed(cell, known)):
+        spoilt = (f"{WARNING}{one.sentence(name)}. {_IF_ADDED}" for name, one in flow.added_up.items())
+        return (*notes, *itertools.islice(spoilt, 3))
     if not is_written(cell) or not _ADDS_UP.search(cell.code):
         return tuple(notes)
     tables = _tables_among(_NAME.findall(cell.code), known)

@@ -41,7 +41,12 @@ def recorded(
     more = len(paths) - MAX_FILES_KEPT
     left_out = f"It wrote {more:,} more files than are listed here. They are in the session's folder."
     names = set(report.names) if report else set(known)
-    cell = cell.model_copy(update={"rows": tuple(report.rows) if report else ()})
+    cell = cell.model_copy(
+        update={
+            "rows": tuple(report.rows) if report else (),
+            "changed": tuple(report.changed) if report else (),
+        }
+    )
     described = (with_meanings(one, cell, known) for one in (report.changed if report else ()))
     notes = with_row_notes(cell, notes_on_repeats(cell, known))
     return cell.model_copy(

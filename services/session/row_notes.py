@@ -33,14 +33,12 @@ _CONVERTING = {
 
 @dataclass(frozen=True)
 class RowNote:
-    change: RowChange
-    sentence: str
-    warns: bool
+    text: str
+    line: int = 0
 
     @property
-    def text(self) -> str:
-        again = f" That is the worst of its {self.change.times:,} runs." * (self.change.times > 1)
-        return WARNING * self.warns + self.sentence + again
+    def warns(self) -> bool:
+        return self.text.startswith(WARNING)
 
 
 def row_notes(cell: Cell) -> list[RowNote]:
@@ -49,7 +47,7 @@ def row_notes(cell: Cell) -> list[RowNote]:
     for change in cell.rows if is_written(cell) else ():
         code = next((one.text for one in statements_of(cell.code) if change.line in one.lines), "")
         if change.sides:
-            notes += [*_repeats(change, *change.sides, cell.code), *_unmatched(change, *change.sides, code)]
+            notes += [*_repeats(change, *change.sides), *_unmatched(change, *change.sides, code, cell)]
         elif change.lost:
             notes += _ungrouped(change) if change.kind == "group" else _unconverted(change, code, cell)
     return sorted(notes, key=lambda note: not note.warns)
@@ -74,75 +72,84 @@ def quoted(columns: tuple[str, ...]) -> str:
     return some_names([f"“{one}”" for one in columns]) if columns else ""
 
 
-def _repeats(change: RowChange, left: JoinSide, right: JoinSide, code: str) -> Iterator[RowNote]:
+def _repeats(change: RowChange, left: JoinSide, right: JoinSide) -> Iterator[RowNote]:
+    """A total of what a lookup repeated is `repeats.py`'s to notice."""
     if change.how in ("cross", "asof", "anti"):
         return
-    for side, other in ((left, right), (right, left)):
-        both = bool(side.repeated and other.repeated)
-        summed = tuple(column for column in side.numbers if _is_summed(column, code))
-        if not (summed or (side is left and side.repeated)):
-            continue
-        one, another = _name(side, left), _name(other, left)
-        sentence = (
-            f"{_join(change)} added {counted(side.added, 'row')}: {_part(side.repeated, side.rows, 'row')} of {one} "
-            f"matched more than one row of {another}{_such(side.repeated_keys, 'keys ')}."
+    if left.blank and right.blank:
+        rows = (
+            f"{counted(left.blank, 'row')} of {_name(left, left)} to {right.blank:,} of {_name(right, left)}"
         )
-        if summed:
-            sentence += f" So a total of {quoted(summed)} counts some values more than once."
-        elif both:
-            sentence += " The key repeats in both tables, so totals count some rows more than once."
-        with_itself = bool(side.name) and side.name == other.name
-        stray = side.repeated < FEW_REPEATED * (side.rows - side.unmatched)
-        yield RowNote(change, sentence, bool(summed) or ((both or stray) and not with_itself))
+        yield _note(change, f"{_join(change)} matched {rows} only because the key is missing in both.", True)
+    if not left.repeated:
+        return
+    sentence = (
+        f"{_join(change)} added {counted(left.added, 'row')}: {_part(left.repeated, left.rows, 'row')} of "
+        f"{_name(left, left)} matched more than one row of {_name(right, left)}{_such(left.repeated_keys, 'keys ')}."
+    )
+    sentence += " The key repeats in both tables, so totals count some rows more than once." * bool(
+        right.repeated
+    )
+    with_itself = bool(left.name) and left.name == right.name
+    stray = left.repeated < FEW_REPEATED * (left.rows - left.unmatched)
+    yield _note(change, sentence, bool(right.repeated or stray) and not with_itself)
 
 
-def _is_summed(column: str, code: str) -> bool:
-    """As it is, and not as a price that is first multiplied by a quantity."""
-    name, total = re.escape(column), r"""["']sum["']"""
-    ways = [
-        rf"""(?:\[\[?[^]\[]*["']{name}["'][^]\[]*\]\]?|\.{name})\s*\.(?:sum\(|cumsum\(|agg\(\s*\[?[^)]*{total})""",
-        rf"""["']{name}["']\s*[:,]\s*\[?{total}""",
-        rf"""values=["']{name}["'][^)]*aggfunc={total}""",
-    ]
-    return bool(re.search("|".join(ways), code))
-
-
-def _unmatched(change: RowChange, left: JoinSide, right: JoinSide, code: str) -> Iterator[RowNote]:
+def _unmatched(
+    change: RowChange, left: JoinSide, right: JoinSide, code: str, cell: Cell
+) -> Iterator[RowNote]:
     if change.how in ("cross", "anti"):
         return
     detail = detail_side(change, left, right)
-    for side, keeps in ((left, ("left", "outer", "asof")), (right, ("right", "outer"))):
-        kept = change.how in keeps
-        if not side.unmatched or not (side is detail or (side is left and change.how == "inner")):
+    totals = [total for one in statements_of(cell.code) for total in one.totals]
+    for side, partner, keeps in ((left, right, ("left", "outer", "asof")), (right, left, ("right", "outer"))):
+        kept, share = change.how in keeps, side.unmatched / max(side.rows, 1)
+        # That rows of a lookup go unused says nothing. Where neither side repeats, either may hold the amounts.
+        is_lookup = side is right and (side.repeated or change.how == "asof")
+        if not side.unmatched or not (side is detail or not (kept or is_lookup)):
             continue
-        partner = right if side is left else left
-        rows, other = _part(side.unmatched, side.rows, "row"), _name(partner, left)
+        rows = f"{_part(side.unmatched, side.rows, 'row')} of {_name(side, left)}"
+        other, keys = _name(partner, left), _such(side.unmatched_keys, "keys ")
         fate = (
-            f"found no match in {other} for {rows} of {_name(side, left)}{_such(side.unmatched_keys, 'keys ')}. "
-            "They stay, with missing values."
+            f"found no match in {other} for {rows}{keys}. They stay, with missing values."
             if kept
-            else f"dropped {rows} of {_name(side, left)} with no match in {other}{_such(side.unmatched_keys, 'keys ')}."
+            else f"dropped {rows} with no match in {other}{keys}."
         )
-        share = side.unmatched / max(side.rows, 1)
-        # A table that is nearly all matched, and meets few of these rows, is a list of the ones that are wanted.
-        picks = share > 0.5 and partner.unmatched < 0.2 * partner.rows
+        # A short list that is nearly all matched marks the rows that are wanted, if it was made for that.
+        is_list = share > 0.5 and partner.unmatched < 0.2 * partner.rows
+        selected = any(one.kind == "select" and one.after == partner.rows for one in cell.rows)
+        picks = is_list and (kept or selected or side is not detail)
         meant = change.asked or picks or (kept and ".fillna(" in code and share < 1)
-        warns = side is detail and not meant and share >= (LEFT_BLANK if kept else DROPPED)
-        yield RowNote(change, f"{_join(change)} {fate}", warns)
+        matters = side is detail or (
+            not side.repeated and any(one.takes(name) for one in totals for name in side.numbers)
+        )
+        yield _note(
+            change,
+            f"{_join(change)} {fate}",
+            matters and not meant and share >= (LEFT_BLANK if kept else DROPPED),
+        )
+
+
+def _note(change: RowChange, sentence: str, warns: bool) -> RowNote:
+    again = f" That is the worst of its {change.times:,} runs." * (change.times > 1)
+    return RowNote(WARNING * warns + sentence + again, change.line)
 
 
 def _ungrouped(change: RowChange) -> Iterator[RowNote]:
-    key, counts = quoted(change.columns), change.how in ("value_counts", "shares")
+    key, counts = quoted(change.examples or change.columns), change.how in ("value_counts", "shares")
     doing = (
         f"Counting the values{f' of {key}' * bool(key)}" if counts else f"Grouping{f' by {key}' * bool(key)}"
     )
     why = "that have none" if counts else "whose key is missing"
     warns = change.how != "value_counts" and change.lost >= DROPPED * change.before
-    yield RowNote(change, f"{doing} left out {_part(change.lost, change.before, 'row')} {why}.", warns)
+    yield _note(change, f"{doing} left out {_part(change.lost, change.before, 'row')} {why}.", warns)
 
 
 def _unconverted(change: RowChange, code: str, cell: Cell) -> Iterator[RowNote]:
-    if change.how == "map" and _FILLS.search(code):
+    filled = change.how == "map" and _FILLS.search(code)
+    if filled and not re.search(
+        r"""\.fillna\(\s*[-\d"']""", code
+    ):  # With other values, and not with one for all.
         return
     sentence = (
         f"Converting {quoted(change.columns) or 'a column'} {_CONVERTING.get(change.how, '')} made "
@@ -151,7 +158,7 @@ def _unconverted(change: RowChange, code: str, cell: Cell) -> Iterator[RowNote]:
     tries = [one.lost for one in cell.rows if (one.how, one.columns) == (change.how, change.columns)]
     # Two formats were tried, and between them they can have read every value.
     in_turn = len(tries) > 1 and _FILLS.search(cell.code) and sum(tries) <= (len(tries) - 1) * change.before
-    yield RowNote(change, sentence, not (change.placeholders or in_turn or _PROBES.search(code)))
+    yield _note(change, sentence, not (filled or change.placeholders or in_turn or _PROBES.search(code)))
 
 
 def _join(change: RowChange) -> str:

@@ -9,15 +9,19 @@ from dataclasses import dataclass
 
 from ..store import events as ev
 from ..wording import shortened
-from .meanings import is_written
+from .meanings import is_about_repeats, is_written
 from .row_notes import RowNote, detail_side, quoted, row_notes
 from .statements import Statement, statements_of
 from .steps import CellEvent
 
-MOST_PATHS = 4
+MOST_PATHS = 6
 _SELECTING = {
     "dropna": "Without missing values",
     "drop_duplicates": "Without duplicates",
+    "drop": "Some dropped",
+    "head": "The first",
+    "tail": "The last",
+    "within groups": "Selected within groups",
     "sample": "Sampled",
     "nlargest": "The largest",
     "nsmallest": "The smallest",
@@ -71,10 +75,8 @@ def account_for(line: ev.Line, results: Collection[int]) -> Account:
         for statement in needed[event.seq]:
             made = _follow(statement, cell, paths, rows)
             shown += made * (is_result and statement.shows)
-    longest = [one for one in dict.fromkeys(shown) if not any(_leads_to(one, other) for other in shown)]
-    return Account(
-        tuple(_merged(longest))[-MOST_PATHS:], tuple(sorted(notes, key=lambda note: not note.warns))
-    )
+    in_order = sorted(notes, key=lambda note: not note.warns)
+    return Account(tuple(_merged(list(dict.fromkeys(shown))))[-MOST_PATHS:], tuple(in_order))
 
 
 def _behind(
@@ -102,8 +104,15 @@ def _behind(
                 continue
             needed.setdefault(event.seq, []).insert(0, statement)
             # A column that nothing later names cannot have moved the result.
-            if is_result or not statement.parts or any(part in later for part in statement.parts):
-                notes |= {one.text: one for one in row_notes(cell) if one.change.line in statement.lines}
+            if (
+                is_result
+                or statement.sets
+                or not statement.parts
+                or any(part in later for part in statement.parts)
+            ):
+                notes |= {one.text: one for one in row_notes(cell) if one.line in statement.lines}
+                spoilt = (one for one in cell.notes if statement.totals and is_about_repeats(one))
+                notes |= {one: RowNote(one) for one in spoilt}
             wanted = (wanted - statement.sets) | set(statement.reads)
             later += statement.text
     return needed, list(notes.values())[::-1]
@@ -119,6 +128,17 @@ def _by_recipe(cell: ev.Cell, paths: dict[str, list[Path]]) -> list[Path]:
     """A load or a click is one stage, under its own title."""
     before, made = paths.get(_source(cell), []), list[Path]()
     tables = [one for one in cell.changed if one.is_table and one.shape]
+    first = next(iter(cell.rows), None)
+    if (
+        before
+        and not tables
+        and first
+        and first.kind == "select"
+        and (cell.recipe or {})["fields"].get("conditions")
+    ):
+        before = [
+            one.then("The chart's filter", first.after) if one.rows == first.before else one for one in before
+        ]
     for table in tables:
         rows = (table.shape or (0,))[0]
         if not before:
@@ -144,6 +164,7 @@ def _follow(
 ) -> list[Path]:
     """The paths that end in the statement, which its variables then have."""
     given = list(dict.fromkeys(path for name in statement.reads for path in paths.get(name, ())))
+    unspent = [path for name in statement.uses for path in paths.get(name, ())]
     made: list[Path] = []
     used: set[Path] = set()
     changes = [one for one in cell.rows if one.line in statement.lines and one.kind != "convert"]
@@ -154,12 +175,22 @@ def _follow(
     for change in changes:
         label, before, others = _stage(change)
         label += f": {shortened(tests[id(change)], 100)}" if id(change) in tests else ""
-        at_hand = [*reversed(made), *given]
+        named = paths.get(change.sides[0].name, []) if change.sides else []
+        at_hand = [*named, *unspent, *reversed(made), *given]
+        if change.how in (
+            "drop",
+            "within groups",
+        ):  # The selection or the grouping before it only chose the rows.
+            used.update(path for path in made[-1:] if path.rows != before)
         if start := next((path for path in at_hand if path.rows == before), None):
             after = change.after if change.times == 1 else None
+            looked_up = next((path for path in at_hand if path.rows == others and path is not start), None)
+            for path in filter(None, (start, looked_up)):
+                used.add(path)
+                if path in unspent:
+                    unspent.remove(path)
             made.append(start.then(label, after, summed_up=change.kind == "group" or after is None))
-            used |= {start, *(path for path in at_hand if path.rows == others)}
-    ends = [path for path in dict.fromkeys([*made, *given]) if path not in used]
+    ends = list(dict.fromkeys([*(path for path in made if path not in used), *unspent]))
     every = statements_of(cell.code)
     for name in statement.sets:
         is_last = not any(name in one.sets for one in every[every.index(statement) + 1 :])
@@ -174,10 +205,12 @@ def _stage(change: ev.RowChange) -> tuple[str, int, int]:
     """Its label, the rows that go in, and those of the table that a join looks up."""
     keys, again = quoted(change.columns), f", {change.times:,} times" * (change.times > 1)
     if change.sides:
-        detail = detail_side(change, *change.sides)
-        other = change.sides[detail is change.sides[0]]
-        label = f"Joined with {other.name or 'another table'}{f' on {keys}' * bool(keys)}"
-        return label + again, detail.rows, other.rows
+        left, right = change.sides
+        label = f"Joined with {right.name or 'another table'}{f' on {keys}' * bool(keys)}"
+        if left.added and left.unmatched and change.how == "inner":
+            label += f": {left.added:,} added, {left.unmatched:,} dropped"
+        # The way to the table with the detail stays on show, beside this one.
+        return label + again, left.rows, -1 if detail_side(change, left, right) is right else right.rows
     if change.kind == "group":
         return f"Grouped{f' by {keys}' * bool(keys)}{again}", change.before, -1
     return _SELECTING.get(change.how, "Selected") + again, change.before, -1
@@ -207,7 +240,3 @@ def _merged(paths: Sequence[Path]) -> Iterator[Path]:
             yield Path(start).then("; ".join(path.stages[-1].label for path in same), rows, summed_up=True)
         else:
             yield from same
-
-
-def _leads_to(path: Path, other: Path) -> bool:
-    return len(path.stages) < len(other.stages) and other.stages[: len(path.stages)] == path.stages

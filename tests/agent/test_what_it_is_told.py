@@ -152,6 +152,11 @@ def test_notes_reach_the_model_and_are_offered_for_a_later_file(make_agent, serv
     first.chat("Is it described?")
     assert "0 to 399; the user's note: In cents" in last(server.requests[0])
 
+    first.run_code("df['revenue'] = df['revenue'] * 100")
+    server.will("Yes.")
+    first.chat("And now?")
+    assert "0 to 39900; the user's note: In cents (This was written before" in last(server.requests.pop())
+
     later.add_file(sales("june.csv", 3))
     found = earlier_notes(later.session, "df")
     assert (found.source, [one.key for one in found.actions]) == ("sales.csv", ["set_role", "notes"])

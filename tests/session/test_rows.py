@@ -24,6 +24,7 @@ UNGROUPED = "Warning: Grouping by “area” left out 2 of 8 rows whose key is m
 UNMATCHED = (
     "Warning: The join on “who” dropped 2 of 8 rows of orders with no match in people (keys such as 9)."
 )
+REPEATED = "Warning: A join repeated “credit” from people over several rows. A total or an average over these rows counts some of its values more than once."
 UNREAD = "Warning: Converting “fee” to numbers made 2 of 8 values missing (such as '1,200')."
 
 
@@ -61,9 +62,17 @@ def shop(shared):
         ),
         (
             "orders[orders.who < 9].merge(people, on='who')['credit'].sum()",
-            ["Warning: The join on “who” added 2 rows: 2 of 5 rows of people matched more than one row of the first table (keys such as 1, 2). So a total of “credit” counts some values more than once."],
+            [REPEATED],
         ),
         ("orders[orders.who < 9].merge(people, on='who')['total'].sum()", []),
+        (
+            "people.head(4).merge(orders.groupby('who', as_index=False).total.sum()).total.sum()",
+            ["Warning: The join on “who” dropped 1 of 5 rows of the second table with no match in the first table (keys such as 9)."],
+        ),
+        (
+            "orders.merge(pd.DataFrame({'area': ['N', 'S', None], 'rank': [1, 2, 3]}))",
+            ["Warning: The join on “area” matched 2 rows of orders to 1 of the second table only because the key is missing in both."],
+        ),
         ("pd.to_numeric(orders.fee, errors='coerce')", [UNREAD]),
         ("orders[['fee', 'who']].apply(pd.to_numeric, errors='coerce')", [UNREAD]),
         ("orders.area.map({'N': 'North'})", ["Warning: Converting “area” with a lookup made 3 of 8 values missing (such as 'S')."]),
@@ -118,15 +127,60 @@ def test_the_path_runs_through_earlier_cells_and_leaves_out_what_the_result_does
         ("Selected: kept.who > 1", 4),
         ("Grouped by “area”", 2),
     ]
-    assert [(note.change.kind, note.warns) for note in account.notes] == [("join", True), ("group", True)]
+    assert [note.text.split()[:3] for note in account.notes] == [
+        ["Warning:", "The", "join"],
+        ["Warning:", "Grouping", "by"],
+    ]
     run(shop, "orders['cost'].sum()")
     assert [note.text for note in account_for(shop.line, [shop.log.head]).notes] == [UNREAD]
+
+
+@pytest.mark.parametrize(
+    ("code", "warns"),
+    [
+        ("both.credit.sum()", True),
+        ("both.groupby('area', dropna=False).sum(numeric_only=True)", True),
+        ("both.groupby('who').agg(all=('credit', 'sum'), n=('total', 'size'))", True),
+        ("both['limit'] = both.credit * 2\nboth['limit'].sum()", True),
+        ("both['worth'] = both.credit * both.total\nboth['worth'].sum()", False),
+        ("print(both['total'].sum(), people['credit'].sum())", False),
+        ("both.groupby('who').agg({'credit': 'first', 'total': 'sum'})", False),
+        ("both.drop_duplicates('who')['credit'].sum()", False),
+        ("once = both.drop_duplicates('who')\nonce['credit'].sum()", False),
+    ],
+)
+def test_a_later_total_of_what_a_join_repeated_is_a_warning(shop, code, warns):
+    run(shop, "lookup = people.copy()\nboth = orders[orders.who < 9].merge(lookup, on='who')")
+    cell = run(shop, code)
+    assert (cell.status, bool(cell.warnings)) == ("ok", warns), cell.notes
+    assert (
+        any("A join repeated" in one.text for one in account_for(shop.line, [shop.log.head]).notes) == warns
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "counts"),
+    [
+        ("print(orders.total.sum())\norders.nlargest(3, 'total')", [[8], [8, 3]]),
+        ("orders[orders.who < 3].total.sum() / orders.total.sum()", [[8, 4], [8]]),
+        ("orders.drop(orders[orders.who < 2].index).total.sum()", [[8, 6]]),
+        ("bad = orders[orders.who < 2]\ngood = orders.drop(bad.index)\ngood.total.sum()", [[8, 6]]),
+        ("orders.groupby('who').filter(lambda rows: len(rows) > 1).total.sum()", [[8, 6]]),
+        ("orders.groupby('who').head(1).total.sum()", [[8, 5]]),
+        ("orders.head(2).total.sum()", [[8, 2]]),
+        ("people.merge(orders).total.sum()", [[5, 6], [8]]),
+    ],
+)
+def test_the_path_ends_at_the_rows_that_were_used(shop, code, counts):
+    run(shop, code)
+    paths = account_for(shop.line, [shop.log.head]).paths
+    assert [[stage.rows for stage in path.stages] for path in paths] == counts
 
 
 def test_the_labelled_cells_are_judged_as_the_docs_say(shared):
     verdicts = row_accounting.judge(shared, Path(row_accounting.__file__).with_name("tuning.cells"))
     assert [one.label for one in verdicts if one.warned != one.faulty] == [
+        "# sound: the returned orders, the other way round",
         "# sound: shipments by month",
         "# faulty: mean orders of all customers",
-        "# faulty: mean order by category",
     ]

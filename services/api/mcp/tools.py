@@ -4,14 +4,14 @@ import base64
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from ...agent.action_help import action_help, actions_outline, require_effect
-from ...agent.data_tools import found
+from ...agent.data_tools import found, require_free
 from ...agent.describing import describe_tables, told_of
 from ...agent.descriptions import cell_result
 from ...agent.file_descriptions import outline_text
@@ -29,7 +29,7 @@ from ...session.session import Session
 from ...session.steps import step_id
 from ...session.updates import Job, Working
 from ...sources.adding import add_folder
-from ...sources.catalogue import catalogue_of
+from ...sources.catalogue import catalogue_of, complete
 from ...sources.databases.queries import Request, run_query
 from ...sources.loads import load_source
 from ...sources.uploads import uploads_in
@@ -96,7 +96,10 @@ class Tools:
         except OSError as error:
             raise InputError(f"{path} could not be opened: {error.strerror}.") from None
         with file:
-            return self._step(lambda stop: load_file(self._session, name, file, stop))
+            loaded = self._step(lambda stop: load_file(self._session, name, file, stop))
+        if not name.lower().endswith(".zip"):
+            return loaded
+        return replace(loaded, text=f"{loaded.text}\n{self._outline()}")
 
     def find_data(self, query: str = "") -> Result:
         """Search the tables in what has been added, by a few words of a table's or a column's name. An empty
@@ -113,6 +116,7 @@ class Tools:
         """Load a source that find_data has listed as the DataFrame `into`. A pattern such as lake/*.csv gives
         one table. `table` is a sheet or a table within it. This handles titles, totals, encodings, numbers and
         dates better than reading the file yourself, and reports what it decided."""
+        require_free(self._session, into)
         return self._step(lambda stop: load_source(self._session, source, table, into, stop))
 
     def run_sql(self, source: str, sql: str, into: str | None = None) -> Result:
@@ -150,6 +154,10 @@ class Tools:
         """Read some rows of a DataFrame as CSV, with every digit. It adds no step to the notebook."""
         session = self._session
         finish(session.run(session.wake, self.stop))
+        if (other := session.variables.get(name)) and not other.is_table:
+            raise InputError(
+                f"{name} is a {other.type}, and not a pandas DataFrame. Print it with run_python."
+            )
         clicking.scope(session).table(name)
         part: dict[str, Any] = {
             "name": name,
@@ -242,12 +250,16 @@ class Tools:
         session = self._session
         uploads = uploads_in(folder, session.settings, allowed)
         finish(session.run(lambda stop: add_folder(session, name, uploads, stop), self.stop))
-        outline = outline_text(catalogue_of(session.log), inputs_on(session.line), RESULT_CHARACTERS)
-        lines = [f"[Added {counted(len(uploads), 'file')}. None is loaded yet]", outline]
+        lines = [f"[Added {counted(len(uploads), 'file')}. None is loaded yet]", self._outline()]
         if refused:
             links = shorten(", ".join(map(str, refused)), 1_000)
             lines.insert(1, f"[Left out, as links to places that may not be read: {links}]")
         return Result("\n".join(lines))
+
+    def _outline(self) -> str:
+        session = self._session
+        finish(session.run(lambda stop: complete(session, stop), self.stop))
+        return outline_text(catalogue_of(session.log), inputs_on(session.line), RESULT_CHARACTERS)
 
     def _step(self, job: Job) -> Result:
         updates = [one for one in self._session.run(job, self.stop) if isinstance(one, ev.Event)]

@@ -44,16 +44,19 @@ wrapped: list[tuple[Any, str]] = []
 
 def install() -> None:
     from pandas.core import indexing, resample
-    from pandas.core.groupby import groupby
+    from pandas.core.groupby import generic, groupby
     from pandas.core.reshape import merge
 
     for owner in (pd.DataFrame, pd.Series, getattr(indexing, "_LocationIndexer", None)):
         _watch(owner, "__getitem__", _indexed, direct=True)
-    for name in ("dropna", "drop_duplicates", "sample", "nlargest", "nsmallest"):
+    for name in ("drop", "head", "tail", "dropna", "drop_duplicates", "sample", "nlargest", "nsmallest"):
         for owner in (pd.DataFrame, pd.Series):
             _watch(owner, name, _selected, direct=True, in_place=True)
     _watch(getattr(merge, "_MergeOperation", None), "_reindex_and_concat", _joined)
     _watch(groupby.GroupBy, "__init__", _grouped)
+    for name in ("head", "tail", "sample", "filter"):
+        for kind in (generic.DataFrameGroupBy, generic.SeriesGroupBy):
+            _watch(kind, name, _within_groups, direct=True)
     _watch(resample.Resampler, "__init__", _resampled)
     _watch(pd.Series, "value_counts", _counted, direct=True)
     _watch(pd.Series, "map", _mapped, direct=True)
@@ -141,6 +144,10 @@ def _selected(how: str, rows: tuple[int, int], /, *_: Any, **__: Any) -> Change 
     return {"kind": "select", "how": how, "before": rows[0], "after": rows[1]} if rows[0] != rows[1] else None
 
 
+def _within_groups(_: str, result: Any, groups: Any, /, *__: Any, **___: Any) -> Change:
+    return {"kind": "select", "how": "within groups", "before": len(groups.obj), "after": len(result)}
+
+
 def _joined(_: str, result: Any, join: Any, index: Any, left_rows: Any, right_rows: Any) -> Change:
     how = {"_AsOfMerge": "asof", "_CrossMergeOperation": "cross"}.get(type(join).__name__, join.how)
     how = "anti" if join.anti_join else how
@@ -178,12 +185,12 @@ def _side(
     if len(unmatched):
         side["unmatched_keys"] = _keys_at(keys, unmatched)
     if added:
-        named = {label for label in labels if isinstance(label, str)}
-        numbers = [
-            str(name) for name, kind in table.dtypes.items() if kind.kind in "iuf" and name not in named
-        ]
-        side |= {"added": added, "repeated_keys": _keys_at(keys, twice), "numbers": numbers[:200]}
-    return side
+        side |= {"added": added, "repeated_keys": _keys_at(keys, twice)}
+    named = {label for label in labels if isinstance(label, str)}
+    numbers = [str(name) for name, kind in table.dtypes.items() if kind.kind in "iuf" and name not in named]
+    is_plain = isinstance(keys[0].dtype, np.dtype) and keys[0].dtype.kind in "iub"
+    blank = 0 if keys[1:] or is_plain or isinstance(keys[0], pd.MultiIndex) else int(pd.isna(keys[0]).sum())
+    return side | {"numbers": numbers[:200], "blank": blank}
 
 
 def _keys_at(keys: list[Any], places: Any) -> list[str]:
@@ -198,10 +205,9 @@ def _grouped(how: str, _: None, groups: Any, /, *__: Any, **___: Any) -> Change 
     grouper, rows = groups._grouper, len(groups.obj)
     ids = grouper.ids
     lost = int(np.count_nonzero(ids < 0)) if ids.min(initial=0) < 0 else 0
-    keys = [
-        one for one in grouper.groupings if not lost or len(grouper.groupings) == 1 or one.codes.min() < 0
-    ]
-    return _by(how, [one.name for one in keys if how != "crosstab"], rows, lost)
+    keys = [one for one in grouper.groupings if how != "crosstab"]
+    gappy = [one.name for one in keys if lost and keys[1:] and one.codes.min() < 0 and one.name is not None]
+    return _by(how, [one.name for one in keys], rows, lost) | {"examples": list(map(label_text, gappy))}
 
 
 def _resampled(how: str, _: None, periods: Any, /, *__: Any, **___: Any) -> Change | None:

@@ -129,6 +129,8 @@ class Column(Value):
     examples: tuple[str, ...] = ()
     sample: Sample | None = None
     meaning: Meaning | None = None
+    version: str = ""
+    """It differs from that of its namesake in another table if a cell has set its values in between."""
 
 
 class Scalar(Value):

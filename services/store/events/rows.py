@@ -17,7 +17,9 @@ class JoinSide(Value):
     unmatched_keys: tuple[str, ...] = ()
     repeated_keys: tuple[str, ...] = ()
     numbers: tuple[str, ...] = ()
-    """If any row was repeated, the columns whose totals are now too high."""
+    """Its columns of numbers, apart from the keys."""
+    blank: int = 0
+    """Rows with a missing key, which pandas matches to each other."""
 
 
 class RowChange(Value):
@@ -36,6 +38,7 @@ class RowChange(Value):
     lost: int = 0
     """Rows that are in no group, or values that became missing."""
     examples: tuple[str, ...] = ()
+    """Of the values that were lost or, for a grouping, the keys that have gaps."""
     placeholders: bool = False
     """All that was lost stands for a missing value, as “n/a” does."""
     sides: tuple[JoinSide, JoinSide] | None = None
