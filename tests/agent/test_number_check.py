@@ -47,6 +47,8 @@ def test_figures_are_matched_allowing_for_how_people_write_them(output, answer, 
         ("1240000 960000", "From $1.0M to $1.2M is up 20%.", None),
         ("-200 300", "From a loss of 200 to a profit of 300 is up 500.", "300 − (−200)"),
         ("-200 300", "From a loss of 200 to a profit of 300 is up 100.", None),
+        ("1200 37", "Sales of $1,200 came from 37 customers, or $32.43 per order.", ""),
+        ("1200 37", "Sales of $1,200 came from 37 orders, or $32.43 per order.", "1,200 ÷ 37"),
         ("51234 40111", "Von 40111 auf 51234, also um 11123.", "51,234 − 40,111"),
     ],
 )

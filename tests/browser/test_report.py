@@ -67,6 +67,7 @@ def refresh(page, path, content):
     page.get_by_test_id("stFileUploaderDropzoneInput").set_input_files(path)
 
 
+@pytest.mark.long
 def test_a_report_is_composed_refreshed_and_exported_and_a_bad_file_changes_nothing(site, page, tmp_path):
     sign_in(page, OWNER)
     page.goto(f"{site.url}/notebook?session={site.bare}")

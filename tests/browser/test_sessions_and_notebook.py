@@ -99,6 +99,7 @@ def test_a_session_is_found_by_its_answer_and_resumes_with_its_variables(site, p
     expect(page.get_by_text("back 4").first).to_be_visible()
 
 
+@pytest.mark.long
 def test_an_edit_runs_the_later_cells_and_verify_tells_fixed_from_random(site, page):
     page.goto(f"{site.url}/notebook?session={site.edit}")
     button(page, "Verify").click()

@@ -68,6 +68,7 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).click()
 
 
+@pytest.mark.long
 def test_filter_rate_correct_and_download_a_preference_pair(site, page, tmp_path):
     page.goto(site.url)
     expect(button(page, "Costs <b>$5-$6</b>")).to_be_visible()

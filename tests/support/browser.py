@@ -110,7 +110,9 @@ def ask(page, text):
 
 def upload(page, path):
     """Drops a file on the chat's first screen."""
-    page.get_by_test_id("stFileUploaderDropzoneInput").first.set_input_files(path)
+    page.locator('[data-testid="stFileUploaderDropzoneInput"]:not([webkitdirectory])').first.set_input_files(
+        path
+    )
 
 
 def download(page, button, folder):

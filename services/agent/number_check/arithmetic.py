@@ -81,6 +81,8 @@ def _results(claim: Claim, a: Operand, b: Operand, wording: Wording) -> Iterator
     if x <= 0 or y <= 0 or claim.unit == "points":
         return
     if not claim.is_percent:
+        if wording.is_per_another(claim, b.claim):
+            return
         if (alike and not claim.unit) or (
             not a.claim.is_percent and not b.claim.unit and _alike(claim, a.claim)
         ):

@@ -61,6 +61,12 @@ class Wording:
     def is_share_of(self, claim: Claim) -> bool:
         return self._around(claim)[1].lstrip("*) ").startswith("of ")
 
+    def is_per_another(self, claim: Claim, divisor: Claim) -> bool:
+        """As "$32 per order" is, if the divisor is "37 customers"."""
+        per = re.match(r"\W*per (\w{3})", self._around(claim)[1].lower())
+        counted = re.match(r"\W*((?:[a-z]+ )?[a-z]{3,}s)\b", self._around(divisor)[1].lower())
+        return bool(per and counted and per[1] not in counted[1])
+
     def is_start(self, claim: Claim) -> bool:
         """As 950 is in "from 950 to 1,200"."""
         return self._answer[max(claim.start - 8, 0) : claim.start].rstrip("*-−$€£ ").lower().endswith("from")
