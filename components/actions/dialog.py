@@ -125,8 +125,9 @@ def _model_form(
     key: str,
     placement: Placement | None,
 ) -> None:
-    if not placement:
-        values = st.session_state.setdefault(f"{key}-start", with_last_question(session, values))
+    edits = placement.place.edits if placement else None
+    if edits or not placement:
+        values = st.session_state.setdefault(f"{key}-start", with_last_question(session, values, edits))
     if not has_model(str(values.get("model", ""))):
         return
     left, right = st.columns([2, 3], gap="large")

@@ -10,7 +10,7 @@ from typing import Any
 
 import streamlit as st
 
-from services.data.actions.ask_model import ANSWERED, AskModel
+from services.data.actions.ask_model import ANSWERED, NOT_ASKED, AskModel
 from services.errors import InputError, NotewrightError
 from services.every_row import steps
 from services.every_row.calling import Payer
@@ -26,13 +26,15 @@ from ..shell.context import desk, show_problems, show_started, start
 from ..shell.partial_runs import another_run_waits, in_partial_run, run_next
 from ..widgets.text import plain, show_error
 
+GAPS_SHOWN = 50
 
-def with_last_question(session: Session, values: Mapping[str, Any]) -> dict[str, Any]:
+
+def with_last_question(session: Session, values: Mapping[str, Any], edits: str | None) -> dict[str, Any]:
     """A question that was paid for and never became a step comes back, since other words would be paid for afresh."""
     asked = steps.unfinished(session.log)
     last: dict[str, Any] = {}
     with suppress(InputError):  # An imported session could hold anything.
-        if asked and not asked.body.edits:
+        if asked and asked.body.edits == edits:
             last = steps.question_from(asked.body.fields).model_dump(mode="json")
     same = all(last.get(name) == values[name] for name in ("table", "column") if name in values)
     return dict(values) | (last if same else {})
@@ -180,11 +182,24 @@ def _waited_for(work: Work, key: str) -> bool:
 
 
 def _show_sample(found: Survey) -> None:
+    sample = [text for text in found.sample() if text in found.known]
+    _show_answers(found, sample, "Answers to a sample")
+    gaps = [text for text in found.values if found.outcome(text) not in (ANSWERED, NOT_ASKED)]
+    if set(gaps) - set(sample):
+        with st.expander(f"{counted(len(gaps), 'value')} with no answer", type="compact"):
+            _show_answers(found, gaps[:GAPS_SHOWN], "Values with no answer")
+            if len(gaps) > GAPS_SHOWN:
+                st.caption(f"These are the first {GAPS_SHOWN}.")
+
+
+def _show_answers(found: Survey, texts: Sequence[str], label: str) -> None:
     def cell(value: object) -> str:
+        if isinstance(value, bool | float):
+            value = ("Yes" if value else "No") if isinstance(value, bool) else repr(value).removesuffix(".0")
         return "<td>" + html.escape("" if value is None else str(value).removesuffix(" 00:00:00")) + "</td>"
 
     rows = []
-    for text in (text for text in found.sample() if text in found.known):
+    for text in texts:
         one, width = found.known[text], len(found.columns)
         why = html.escape(
             f"{one.reading.outcome.capitalize()}: {shortened(one.reply, 200)}".removesuffix(": ")
@@ -193,6 +208,4 @@ def _show_sample(found: Survey) -> None:
         rows.append(f"<tr>{cell(shortened(text, 400))}{answer}</tr>")
     if rows:
         head = "".join(f"<th>{html.escape(str(name))}</th>" for name in (found.action.column, *found.columns))
-        st.html(
-            f'<table class="nw-trial" aria-label="Answers to a sample"><tr>{head}</tr>{"".join(rows)}</table>'
-        )
+        st.html(f'<table class="nw-trial" aria-label="{label}"><tr>{head}</tr>{"".join(rows)}</table>')

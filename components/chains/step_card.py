@@ -77,8 +77,10 @@ def step_card(run: Session, progress: RunProgress, step: StepProgress, chain_id:
     if step.finished and kind == "condition":
         typed(f"It chose “{step.finished.branch}”: {step.finished.reason}")
     elif step.finished:
-        for name, value in step.finished.outputs.items() if kind != "review" else ():
-            typed(f"{name}: {'no value' if value is None else text_of(value)}")
+        if step.finished.outputs and kind != "review":
+            st.caption(":material/label: Outputs")
+            for name, value in step.finished.outputs.items():
+                typed(f"{name}: {'no value' if value is None else text_of(value)}")
         _summary(step, step.finished, kind)
     if planned and step.state in ("finished", "failed", "unfinished") and progress.state != "running":
         _actions(run, step, chain_id, has_summary=kind != "condition")
@@ -173,7 +175,13 @@ def _review(run: Session, step: str, asked: ev.Event[ev.ReviewAsked], carried_on
 
     def answer(*, rejected: bool) -> None:
         with telling():
-            text = st.session_state[f"{key}-reason" if rejected else key]
+            text, reason = st.session_state[key], st.session_state.get(f"{key}-reason", "")
+            if rejected:
+                text = reason + f"\n\nThe reviewer's own edit:\n{text}" * (text != asked.body.text)
+            elif reason.strip():
+                raise InputError(
+                    "You have given a reason to reject it. Press Reject, or empty that box to approve."
+                )
             run.log.refresh()
             if (given := run.log.asides(asked.seq, ev.ReviewAnswered)) and given[0].body != ev.ReviewAnswered(
                 text=text, rejected=rejected
@@ -184,7 +192,7 @@ def _review(run: Session, step: str, asked: ev.Event[ev.ReviewAsked], carried_on
                 if not (run.busy or run.busy_elsewhere):
                     carry_on(run)
 
-    with st.form(f"{key}-form", border=False):
+    with st.form(f"{key}-form", border=False, enter_to_submit=not asked.body.can_reject):
         typed(asked.body.question or "Is this ready to go on?")
         st.text_area(
             "Text to approve",

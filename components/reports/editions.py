@@ -11,7 +11,7 @@ from services.errors import BusyError
 from services.generators import relayed
 from services.replay.refresh import Refresh, inputs_in, plan_refresh
 from services.reports.changes import Changes
-from services.reports.editions import Edition, new_edition
+from services.reports.editions import Edition, changes_now, new_edition
 from services.session.session import Session
 from services.session.updates import Status, Working
 from services.session.work import Work
@@ -92,7 +92,7 @@ def editions_dialog(session: Session, editions: list[Edition]) -> None:
                     switch_to(edition.session)
                     st.rerun()
             if edition.number > 1:
-                show_changes(edition.changes)
+                show_changes(changes_now(desk(), editions, edition))
 
 
 def show_changes(changes: Changes) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from services.agent.setup import standing_notes
 from services.reports import composing, layout
 from services.reports.building import document_of
-from services.reports.editions import Edition, editions_of, report_of
+from services.reports.editions import Edition, changes_now, editions_of, report_of
 from services.reports.schedules import running
 from services.reports.schedules.saved import schedule_of
 from services.session.session import Session
@@ -175,7 +175,7 @@ def _notices(session: Session, report: str, editions: list[Edition], *, busy: bo
         with st.expander(
             label, st.session_state.get("new-edition") == session.id, icon=":material/difference:"
         ):
-            show_changes(this.changes)
+            show_changes(changes_now(desk(), editions, this))
     if not busy:
         model_offers(session)
         show_proposals(session)

@@ -35,9 +35,21 @@ class Pager:
     def show(self, found: Page) -> None:
         if self.number or found.more:
             with st.container(horizontal=True, horizontal_alignment="center", vertical_alignment="center"):
-                st.button("Newer", disabled=not self.number, on_click=self._turn, args=(self.number - 1,))
+                st.button(
+                    "Newer",
+                    key="paging-newer",
+                    disabled=not self.number,
+                    on_click=self._turn,
+                    args=(self.number - 1,),
+                )
                 st.caption(f"Page {self.number + 1}", width="content")
-                st.button("Older", disabled=not found.more, on_click=self._turn, args=(self.number + 1,))
+                st.button(
+                    "Older",
+                    key="paging-older",
+                    disabled=not found.more,
+                    on_click=self._turn,
+                    args=(self.number + 1,),
+                )
 
     def _turn(self, number: int) -> None:
         self.number = number

@@ -13,7 +13,8 @@ T = TypeVar("T")
 _SCRIPT = """
 window.nwOneClick ??= (event) => {
   const acts = event.target.closest?.('button[data-testid^="stBaseButton"], [role="menuitem"]');
-  if (acts && event.detail > 1) {
+  // Quick clicks on a button that only turns a page are meant.
+  if (acts && event.detail > 1 && !acts.closest('[class*="st-key-paging-"]')) {
     event.preventDefault();
     event.stopPropagation();
   }

@@ -102,8 +102,15 @@ def _keys(queue: _Queue, log: Log, seq: int) -> None:
         with st.container(
             horizontal=True, horizontal_alignment="right", gap="xsmall", key="transcript-moves"
         ):
-            st.button("Previous", shortcut="K", disabled=not queue.place, on_click=queue.move, args=(-1,))
-            st.button("Next", shortcut="J", on_click=queue.move, args=(1,))
+            st.button(
+                "Previous",
+                shortcut="K",
+                key="paging-previous",
+                disabled=not queue.place,
+                on_click=queue.move,
+                args=(-1,),
+            )
+            st.button("Next", shortcut="J", key="paging-next", on_click=queue.move, args=(1,))
 
 
 def _exchange(log: Log, seq: int) -> list[Item]:

@@ -28,6 +28,8 @@ function OutputFields({ chain, step, output, edit, fixed }) {
   const set = (fields, run) => edit((now) => outputChanged(now, step.id, output.name, fields), run && `output ${output.name} ${run}`);
   const fault = (name) => notAName(name) || (name !== output.name && namesIn(chain).includes(name) && "An input or an output has this name.");
   const remove = () => edit((now) => changed(now, step.id, { outputs: step.outputs.filter((one) => one !== output) }));
+  // Its placeholder would become an input, to be typed at each run.
+  const used = new RegExp(`\\{\\{ *${output.name} *\\}\\}`).test(JSON.stringify([chain.steps, chain.agents]));
   const listed = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
   return (
     <details open={!fixed}>
@@ -48,7 +50,8 @@ function OutputFields({ chain, step, output, edit, fixed }) {
         value={output.fallback}
         onChange={(text) => set({ fallback: text || null }, "fallback")}
       />
-      {!fixed && <Button icon="delete" onClick={remove}>Delete the output</Button>}
+      {!fixed && !used && <Button icon="delete" onClick={remove}>Delete the output</Button>}
+      {!fixed && used && <small>To delete it, first take it out of the messages that hold it.</small>}
     </details>
   );
 }

@@ -38,8 +38,8 @@ export function RepeatPanel({ chain, repeat, data, problems, edit, remove, close
       </div>
       <Faults texts={problems} />
       <small>
-        Each new round's first steps get the summaries of the round before. Later steps get only the last round, so put the step
-        that writes first, and the one that checks after it.
+        Each new round's first steps get the summaries of the round before. Later steps get the last round, and the latest summary of any step
+        that it skipped.
       </small>
     </>
   );

@@ -103,6 +103,11 @@ export function StepPanel({ chain, step, data, problems, edit, insert, duplicate
       {step.kind === "condition" && <Branches {...{ step, edit }} outputs={outputsIn([...earlier, ...round])} />}
       {step.kind === "report" && <Report {...{ chain, step, data, set }} />}
       <Faults texts={problems} />
+      {Object.keys(step.when).some((id) => !step.after.includes(id)) && (
+        <Button className="boxed" onClick={() => set({ when: Object.fromEntries(Object.entries(step.when).filter(([id]) => step.after.includes(id))) })}>
+          It may always run
+        </Button>
+      )}
       {step.outputs && step.can_reject !== false && <Outputs {...{ chain, step, data, edit }} />}
       {"message" in step && (
         <Ticks

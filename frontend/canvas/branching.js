@@ -44,7 +44,8 @@ export const labelled = (chain, from, to, label) => changed(chain, to, { when: {
 // Its edges keep to a branch that gets another label.
 export function relabelled(chain, id, old, label, fields) {
   const next = changed(chain, id, fields);
-  if (branchesOf(stepOf(next, id)).includes(old)) return next;
+  // Edges that joined another branch could not be told from its own again, as they must be to swap two labels.
+  if (branchesOf(stepOf(next, id)).includes(old) || branchesOf(stepOf(chain, id)).includes(label)) return next;
   return withSteps(next, (step) => (step.when[id] === old ? { ...step, when: { ...step.when, [id]: label } } : step));
 }
 
@@ -67,10 +68,10 @@ export function outputChanged(chain, id, name, fields) {
 export function mayReject(chain, id, on, taken) {
   const outputs = on ? [newOutput(taken, "approved", "yes_no"), newOutput(taken, "reason", "text")] : [];
   const next = changed(chain, id, { can_reject: on, outputs });
-  if (on) return next;
-  // What followed a rejection must not come to follow an approval.
+  // What followed a rejection loses its edge and keeps the label, which marks it as a fault until the edge is back.
   return withSteps(next, (step) => {
     const { [id]: label, ...when } = step.when;
-    return { ...step, when, after: step.after.filter((other) => other !== id || label !== "rejected") };
+    if (label !== "rejected") return on ? step : { ...step, when };
+    return { ...step, after: [...step.after.filter((other) => other !== id), ...(on ? [id] : [])] };
   });
 }

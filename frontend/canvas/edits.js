@@ -133,13 +133,15 @@ export function duplicated(chain, source, id) {
   return { ...chain, steps: [...chain.steps, copy] };
 }
 
-// What followed it now follows what it followed, so the order of the rest is kept.
+// What followed it now follows what it followed, so the order of the rest is kept. A step on one of its
+// branches keeps the label, which marks it as a fault, or it would come to run whatever was decided.
 export function removed(chain, id) {
+  const ownWhen = (step) => (step.when[id] === "approved" ? unlabelled(step.when, id) : step.when);
   const { after, when } = stepOf(chain, id);
   const rest = withSteps({ ...chain, steps: chain.steps.filter((step) => step.id !== id) }, (step) => ({
     ...step,
     after: [...new Set(step.after.flatMap((one) => (one === id ? after.filter((o) => o !== id && o !== step.id) : [one])))],
-    when: step.after.includes(id) ? { ...unlabelled(when, step.id), ...unlabelled(step.when, id) } : step.when,
+    when: step.after.includes(id) ? { ...unlabelled(when, step.id), ...ownWhen(step) } : step.when,
     without: toggled(step.without, id, false),
   }));
   return withoutEmpty(rest);

@@ -86,9 +86,10 @@ class RunProgress:
     def warnings(self) -> list[str]:
         """Why a run that finished may not have given what was wanted."""
         return [
-            f"{visit.part.label}: {finished.warning}"
+            f"{visit.part.label.rstrip('?:.')}: {finished.warning}"
             for visit in (self.route.latest.values() if self.route else ())
-            if isinstance(visit.part, Repeat | ReviewStep | ReportStep) or outputs_of(visit.part)
+            if isinstance(visit.part, Repeat | ReviewStep | ReportStep | ConditionStep)
+            or outputs_of(visit.part)
             if (finished := self.steps[visit.key].finished) and finished.warning
         ]
 

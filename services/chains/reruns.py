@@ -60,6 +60,15 @@ def rerun(
         ]:
             kept.update(same)
             standing |= {key: results[key] for key in same if key not in summaries}
+        if (
+            (start := Route(chain, standing).latest.get(from_step or ""))
+            and start.state == "skipped"
+            and start.round < 2
+        ):
+            raise InputError(
+                f"{start.part.label} would be skipped, as no branch that the last run took leads to it. "
+                "Run with other inputs, or from an earlier step."
+            )
         if unusable := summaries.keys() - kept:
             raise InputError(
                 f"The summary of {', '.join(sorted(unusable))} cannot be edited: that step has to run again."

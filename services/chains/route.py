@@ -3,6 +3,7 @@
 Nothing is logged for a skipped step, so no kill can leave a branch half skipped.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, groupby
 from typing import Literal
@@ -88,12 +89,32 @@ class Route:
         now = [self._seen_from(visit, one) for one in self.chain.carried_into(step)]
         again = [key_of(one, visit.round - 1) for one in self.chain.carried_round(step) if visit.round > 1]
         done = {key: self._results[key] for key in (*now, *again) if key in self._results}
-        replaced = self.chain.replaced_by(step_of(key) for key, one in done.items() if one.branch != REJECTED)
+        approved = [step_of(key) for key, one in done.items() if one.branch != REJECTED]
+        replaced = self.chain.replaced_by(approved)
+        done = {key: one for key, one in done.items() if step_of(key) not in replaced}
+        frames = {self._steps[one].repeat for one in self.chain.before(step.id)} - {"", step.repeat}
+        for review in (self._steps[one] for one in approved):
+            frames -= {self._steps[one].repeat for one in self.chain.replaced_by([review.id])} - {
+                review.repeat
+            }
+        earlier = {
+            key: self._results[key] for key in self._left_behind(frames) if step_of(key) not in step.without
+        }
         return tuple(
-            ev.Carried(step=key, text=f"[{self.visits[key].title}]\n" * (key in again) + one.summary)
-            for key, one in done.items()
-            if one.summary.strip() and step_of(key) not in replaced
+            ev.Carried(
+                step=key, text=f"[{self.visits[key].title}]\n" * (key in (*again, *earlier)) + one.summary
+            )
+            for key, one in (done | earlier).items()
+            if one.summary.strip()
         )
+
+    def _left_behind(self, frames: set[str]) -> Iterator[str]:
+        """The latest visit of each step that the last round skipped: the revision that made a check pass."""
+        for step in (one for one in self._steps.values() if one.repeat in frames):
+            last = self.latest[step.id]
+            keys = (key_of(step.id, round) for round in range(last.round - 1, 0, -1))
+            if last.state == "skipped" and (key := next((one for one in keys if one in self._results), None)):
+                yield key
 
     def outputs_for(self, visit: Visit) -> dict[str, ev.OutputValue]:
         """Those with a value: of the steps before it and, from the round before, of the rest of its repeat."""

@@ -1,8 +1,10 @@
 """What is wrong with a chain's outputs, branches and repeats."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from .chain import (
+    APPROVED,
     Chain,
     ConditionStep,
     Output,
@@ -73,7 +75,13 @@ def _of_rule(rule: Rule, declared: Declared) -> Iterator[str]:
 def _of_edges(chain: Chain, step: Step, sure: dict[str, set[str]]) -> Iterator[str]:
     if step.repeat and not any(repeat.id == step.repeat for repeat in chain.repeats):
         yield f"It is inside {step.repeat!r}, which is not a repeat."
+    for label in (label for source, label in step.when.items() if source not in step.after):
+        yield f"It ran only on a branch, “{label}”, that has gone. Delete it, or say that it may always run."
     sources = [source for source in map(chain.step, step.after) if source]
+    approving = [one for one in sources if isinstance(one, ReviewStep) and edge_label(one, step) == APPROVED]
+    for one, other in combinations(approving, 2):
+        if one.id in sure[other.id] and other.id in sure[one.id]:
+            yield f"It would run if {one.label} approves and {other.label} rejects. Put one review after the other."
     for source in sources:
         branches = branches_of(source)
         if not branches:

@@ -55,7 +55,13 @@ def choose(chain: Chain, step: ConditionStep, known: Values) -> ev.StepFinished:
             )
         tested[rule.output] = _as_found(rule.output, known)
         if _holds(rule, output, known):
-            return ev.StepFinished(summary="", branch=rule.label, reason=f"{', '.join(tested.values())}.")
+            handled = step.repeat or any(other.when.get(step.id) == rule.label for other in chain.steps)
+            return ev.StepFinished(
+                summary="",
+                branch=rule.label,
+                reason=f"{', '.join(tested.values())}.",
+                warning="" if handled else f"It chose “{rule.label}”, and no step follows that branch.",
+            )
     return ev.StepFinished(summary="", branch=step.otherwise, reason=f"{', '.join(tested.values())}.")
 
 

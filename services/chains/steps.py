@@ -83,7 +83,9 @@ def plan_of(desk: Desk, chain: Chain, inputs: Mapping[str, str], toolbox: Toolbo
             case CellsStep():
                 return made(partial(_run_cells, step))
             case QueryStep():
-                return made(partial(_run_query, step, values))
+                # A number bound as text would be compared as text.
+                typed = {name: value for name, value in known.items() if value is not None}
+                return made(partial(_run_query, step, {**values, **typed}))
             case ReviewStep():
                 return made(partial(_review, chain, step, filled(step.message, values)))
             case ReportStep():
@@ -235,7 +237,9 @@ def _run_cells(step: CellsStep, run: StepRun) -> Working[ev.StepFinished | None]
     return outputs.given(ev.StepFinished(summary=printed), found)
 
 
-def _run_query(step: QueryStep, values: Mapping[str, str], run: StepRun) -> Working[ev.StepFinished | None]:
+def _run_query(
+    step: QueryStep, values: Mapping[str, ev.Bound], run: StepRun
+) -> Working[ev.StepFinished | None]:
     cell = next((one.body for one in ev.of_kind(run.events, ev.Cell) if one.body.status == "ok"), None)
     if cell is None:
         request = Request(step.source, step.sql, step.into, values=values, expected=step.columns)

@@ -109,7 +109,9 @@ def _ask(log: Log, found: Survey, value: str, model: Model, cancel: threading.Ev
             raise
         answer, ending, reply = error.partial, "failed", str(error)
     # A request that was turned away cost nothing, and must not make the session's cost unknown.
-    charged = answer and (ending not in ("failed", "stopped") or answer.text or answer.call.input_tokens)
+    charged = answer and (
+        ending not in ("failed", "stopped", "refused") or answer.text or answer.call.input_tokens
+    )
     body = ev.ValueAnswered(
         question=action.question,
         value=value,

@@ -64,6 +64,7 @@ _EXTRAS = {"google": "vertex", "vertexai": "vertex", "azure": "azure"}
 _NO_PACKAGE = re.compile(r"No module named '(google|vertexai|azure)\b")
 _FILTERED = re.compile(
     r"content management policy|content_(filter|policy_violation)|flagged as .{0,30}violating"
+    r"|requires moderation|input was flagged"
 )
 _RETIRED = re.compile(
     r"model.{0,80}(decommissioned|been (retired|deprecated)|no longer available)", re.IGNORECASE

@@ -8,6 +8,7 @@ from ..data import clicking
 from ..data.inspection import common_values
 from ..errors import NotewrightError
 from ..session.session import Session
+from ..store.log import Log
 from .building import document_of, figures_in
 from .document import Figure
 from .results import results_of
@@ -38,13 +39,17 @@ class Changes(BaseModel, frozen=True):
     """Why the categories could not be compared."""
 
 
-def changes_between(old: Session, new: Session) -> Changes:
-    before, after = (figures_in(document_of(one.log)) for one in (old, new))
-    figures = [
+def figures_moved(old: Log, new: Log) -> tuple[Moved, ...]:
+    before, after = (figures_in(document_of(log)) for log in (old, new))
+    return tuple(
         Moved(name=title, before=_said(before[block][1]), after=_said(figure))
         for block, (title, figure) in after.items()
         if block in before
-    ]
+    )
+
+
+def changes_between(old: Session, new: Session) -> Changes:
+    figures = figures_moved(old.log, new.log)
     then, now = _loaded(old), _loaded(new)
     rows = [
         Moved(name=name, before=f"{then[name]:,}", after=f"{now[name]:,}") for name in now if name in then
@@ -53,7 +58,7 @@ def changes_between(old: Session, new: Session) -> Changes:
         categories, problem = tuple(_categories(old, new, [one.name for one in rows])), ""
     except NotewrightError as error:
         categories, problem = (), str(error)
-    return Changes(figures=tuple(figures), rows=tuple(rows), categories=categories, problem=problem)
+    return Changes(figures=figures, rows=tuple(rows), categories=categories, problem=problem)
 
 
 def _said(figure: Figure) -> str:

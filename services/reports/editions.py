@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -21,7 +22,7 @@ from ..store.report_tables import EDITIONS
 from ..store.workspace import UserStore
 from . import layout
 from .building import document_of
-from .changes import Changes, changes_between
+from .changes import Changes, changes_between, figures_moved
 from .controls import with_todays_values
 
 _ADD_FIRST = sa.text(
@@ -62,6 +63,21 @@ def editions_of(store: UserStore, report: str) -> list[Edition]:
     ]
 
 
+def changes_now(desk: Desk, editions: Sequence[Edition], edition: Edition) -> Changes:
+    """With the figures as the two editions have them now, since a step of either may have been changed."""
+    before = next((one for one in editions if one.number == edition.number - 1), None)
+    log = desk.log(edition.session)
+    if before:
+        return edition.changes.model_copy(update={"figures": figures_moved(desk.log(before.session), log)})
+    then = {one.name: one.before for one in edition.changes.figures}
+    figures = (
+        one.model_copy(update={"before": then[one.name]})
+        for one in figures_moved(log, log)
+        if one.name in then
+    )
+    return edition.changes.model_copy(update={"figures": tuple(figures)})
+
+
 def shared_edition(desk: Desk, report: str) -> Session:
     """The newest, for drawing the report and nothing else. Ask at every draw, so that an ended share holds at once."""
     for sharer in sharing.sharers_of(desk.store, "report", report):
@@ -77,7 +93,7 @@ def refresh_with_report(desk: Desk, session: Session, plan: Refresh, stop: threa
     if not source.blocks:
         return "The session has no report."
     carried = _for_earlier_data(source)
-    layout.change(log, lambda _: carried)
+    layout.change(log, lambda _: carried, carried=True)
     if stop.is_set():
         return "It was stopped."
     if (waiting := waiting_of(log)) and waiting.cells:
@@ -86,7 +102,7 @@ def refresh_with_report(desk: Desk, session: Session, plan: Refresh, stop: threa
         return " ".join(faults)
     yield Status("Comparing it with the last edition")
     try:
-        layout.change(log, lambda now: with_todays_values(session, now))
+        layout.change(log, lambda now: with_todays_values(session, now), carried=True)
     except InputError as error:
         return f"A control does not fit the new data. {error}"
     report = report_of(plan.source)

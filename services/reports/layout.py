@@ -33,10 +33,11 @@ def layout_of(log: Log) -> ev.Layout:
 
 
 def can_undo(log: Log) -> bool:
-    return bool(_history(log))
+    """An edition's first layout is not a change of anyone's."""
+    return len(_history(log)) > any(one.body.carried for one in ev.of_kind(log.events(), ev.ReportSaved))
 
 
-def change(log: Log, new: Callable[[ev.Layout], ev.Layout]) -> None:
+def change(log: Log, new: Callable[[ev.Layout], ev.Layout], *, carried: bool = False) -> None:
     with _lock:
         log.refresh()
         before = layout_of(log)
@@ -44,7 +45,7 @@ def change(log: Log, new: Callable[[ev.Layout], ev.Layout]) -> None:
             return
         if len(after.blocks) > MOST_BLOCKS:
             raise InputError(f"A report can hold at most {MOST_BLOCKS} blocks.")
-        _save(log, ev.ReportSaved(layout=after))
+        _save(log, ev.ReportSaved(layout=after, carried=carried))
 
 
 def undo(log: Log, seen: ev.Layout) -> None:
@@ -52,7 +53,7 @@ def undo(log: Log, seen: ev.Layout) -> None:
     with _lock:
         log.refresh()
         history = _history(log)
-        if history and history[-1] == seen:
+        if can_undo(log) and history[-1] == seen:
             _save(log, ev.ReportSaved(layout=history[-2] if history[1:] else ev.Layout(), undoes=True))
 
 
@@ -188,7 +189,9 @@ def _checked(log: Log, block: ev.ReportBlock, results: Results, at: int | None =
 def _history(log: Log) -> list[ev.Layout]:
     history: list[ev.Layout] = []
     for event in ev.of_kind(log.events(), ev.ReportSaved):
-        if not event.body.undoes:
+        if event.body.carried:
+            history = [event.body.layout]
+        elif not event.body.undoes:
             history.append(event.body.layout)
         else:
             # A branch may hold the undoing without all that came before it, so its own layout is what counts.

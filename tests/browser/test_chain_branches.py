@@ -150,6 +150,7 @@ def test_a_rejection_takes_its_own_edge_and_the_batch_page_notices(start_app, mo
     other = page.context.new_page()
     other.goto(f"{app.url}/{row}")
     other.get_by_label("Or say why you reject it").fill("Too long")
+    other.get_by_label("Or say why you reject it").press("Control+Enter")
     button(other, "Reject").dblclick()
     run_is(other, "Finished")
     states_are(other, **{"Your review": "rejected", "Add a title": "skipped", "Rewrite": "finished"})

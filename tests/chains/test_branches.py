@@ -4,8 +4,10 @@ import io
 import json
 import re
 import runpy
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,7 @@ from services.chains.steps import opening_of
 from services.errors import InputError
 from services.reports import composing
 from services.reports.editions import editions_of
+from services.sources.databases.connections import Databases
 from services.store import events as ev
 from tests.chains.test_files import command
 from tests.chains.test_runs import cells, chat, go
@@ -122,6 +125,19 @@ def test_a_variable_that_does_not_fit_its_output_fails_the_step(desk):
         ([fork("c", "a"), chat("b", "c")], [], "b: Choose which branch of c leads here."),
         ([fork("c", "a"), chat("b", "c", "a", when={"c": "no"})], [], "would run it whichever way c goes"),
         ([chat("b", "a", when={"a": "yes"})], [], "a has no branches"),
+        (
+            [chat("b", "a", when={"gone": "rejected"})],
+            [],
+            "b: It ran only on a branch, “rejected”, that has gone.",
+        ),
+        (
+            [
+                *({"kind": "review", "id": one, "after": ["a"], "can_reject": True} for one in "xy"),
+                chat("b", "x", "y"),
+            ],
+            [],
+            "b: It would run if x approves and y rejects.",
+        ),
         ([chat("b", "a", repeat="r")], [{"id": "r", "until": GOOD}], "r: No round could change score."),
         (
             [chat("b", repeat="r", message="{{n}}", outputs=[{"name": "n"}])],
@@ -138,6 +154,42 @@ def test_a_variable_that_does_not_fit_its_output_fails_the_step(desk):
 def test_a_route_that_could_not_work_is_marked_before_any_call(steps, repeats, fault):
     chain = chain_of(chat("a", outputs=[SCORE]), *steps, repeats=repeats)
     assert fault in described(chain, problems_in(chain))
+
+
+def test_the_revision_that_passed_is_carried_on_and_a_branch_to_nowhere_warns(desk, server):
+    inside = {"repeat": "r"}
+    steps = [
+        chat("draft"),
+        chat("check", "draft", outputs=[SCORE], **inside),
+        fork("good", "check", **inside),
+        chat("revise", "good", when={"good": "no"}, **inside),
+        chat("publish", "good", when={"good": "yes"}),
+        fork("then", "publish"),
+        chat("never", "then", when={"then": "no"}),
+    ]
+    server.will("First.", "Poor.", '{"score": 5}', "Better.", "Fine.", '{"score": 9}', "Sent.")
+    run = create_run(desk, chain_of(*steps, repeats=[{"id": "r", "until": GOOD}]))
+    assert go(desk, run).warnings == ["then: It chose “yes”, and no step follows that branch."]
+    assert last_said(server) == "publish\nContext: \nFirst.\nFine.\n[revise (round 1)]\nBetter."
+    with pytest.raises(InputError, match="never would be skipped"):
+        rerun(desk, run, from_step="never")
+
+
+def test_an_output_is_bound_in_a_query_as_what_it_is(desk, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
+        shop.executescript(
+            "CREATE TABLE t AS SELECT 1200 AS amount, 1 AS paid UNION SELECT 50, 1 UNION SELECT 7, 0"
+        )
+    databases = Databases(desk.store, desk.settings)
+    databases.save(databases.unsaved("shop", f"sqlite:///{tmp_path / 'shop.db'}"))
+    outputs = [{"name": "least", "kind": "number"}, {"name": "flag", "kind": "yes_no"}]
+    sql = "SELECT sum(amount) AS total FROM t WHERE amount + 0 < :least AND paid = :flag"
+    steps = [
+        cells("set", "least, flag = 100, True") | {"outputs": outputs},
+        {"kind": "query", "id": "ask", "after": ["set"], "source": "shop", "sql": sql},
+        cells("say", "print(result['total'].tolist())", after=["ask"]),
+    ]
+    assert go(desk, create_run(desk, chain_of(*steps))).summaries["say"] == "[50]"
 
 
 def test_a_repeat_that_runs_out_fails_and_more_rounds_pay_only_for_themselves(desk, server):

@@ -115,9 +115,18 @@ def expected_of(fields):
         replaced = {
             one for review in approved for one in ancestors(steps, review) if one not in review["without"]
         }
-        text = "\n".join(
-            head + result[0] for one, head, result in carried if result[0] and one not in replaced
-        )
+        carried = [one for one in carried if one[0] not in replaced]
+        frames = {steps[one]["repeat"] for one in before} - {"", step["repeat"]}
+        for review in approved:
+            read = (one for one in ancestors(steps, review) if one not in review["without"])
+            frames -= {steps[one]["repeat"] for one in read} - {review["repeat"]}
+        for one in (one for one in steps if steps[one]["repeat"] in frames and one not in step["without"]):
+            rounds = [n for n in (1, 2, 3) if expected.steps.get(f"{one}@{n}")]
+            if rounds and not now[one]:
+                carried.append(
+                    (one, f"[{one} (round {rounds[-1]})]\n", expected.steps[f"{one}@{rounds[-1]}"])
+                )
+        text = "\n".join(head + result[0] for _, head, result in carried if result[0])
         if step["kind"] == "review":
             verdict = verdict_on(text)
             summary = {"approve": text, "edit": f"edit#{digest(text)}", "reject": "Rejected: no"}[verdict]

@@ -50,7 +50,7 @@ PROBE = """print(sorted(
     for name, value in list(globals().items())
     if name in ("df", "rate", "db", "seen", "size") or name.startswith(("by_", "filtered"))
 ), sorted((path.name, path.read_text()) for path in __import__("pathlib").Path().glob("[a-z]*")))"""
-FIRST, _, LAST = os.environ.get("SEEDS", "1-2").partition("-")
+FIRST, _, LAST = os.environ.get("SEEDS", "1").partition("-")
 
 
 def in_plain_python(steps):

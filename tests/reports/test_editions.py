@@ -6,9 +6,9 @@ import pytest
 from notewright import ConversationalAgent, ConversationalAgentConfig, main
 from services.errors import InputError, NotFoundError
 from services.reports import composing, layout
-from services.reports.building import document_of
+from services.reports.building import document_of, figures_in
 from services.reports.changes import Categories, Moved
-from services.reports.editions import editions_of, report_of, shared_edition
+from services.reports.editions import changes_now, editions_of, report_of, shared_edition
 from services.reports.staleness import EARLIER
 from services.session import lifecycle
 from services.store import catalog, sharing
@@ -32,6 +32,21 @@ def command(sales, content, *more):
             *more,
         ]
     )
+
+
+def test_what_changed_follows_a_later_edit_and_undo_leaves_an_edition_its_report(sales):
+    Path("march.csv").write_bytes(MARCH)
+    config = ConversationalAgentConfig(workspace=sales.hub.settings.workspace, session_id=sales.session.id)
+    with ConversationalAgent(config) as agent, agent.refresh({"sales.csv": "march.csv"}) as new:
+        log = new.session.log
+        layout.undo(log, began := layout.layout_of(log))
+        assert (layout.can_undo(log), layout.layout_of(log)) == (False, began)
+        new.run_code("df['revenue'] = df['revenue'] * 10", after=new.steps[0].id)
+        shown = [figure.text for _, figure in figures_in(document_of(log)).values()]
+    editions = editions_of(sales.desk.store, sales.session.id)
+    now = changes_now(sales.desk, editions, editions[0]).figures
+    assert shown and all(one.after.startswith(text) for one, text in zip(now, shown, strict=True))
+    assert now != editions[0].changes.figures
 
 
 def test_a_refresh_from_python_gives_an_edition_with_new_words_marks_and_changes(sales):

@@ -37,7 +37,7 @@ def test_a_text_is_made_live_once_it_reads_exactly_the_same(sales, server, askin
     assert "says “**North** sold 1,100, or”, but the cell gives “**North** sold 350, or”" in text_of(
         server.requests[1]
     )
-    assert all(one in text_of(server.requests[0]) for one in (ANSWER, "totals.idxmax()", "'revenue' (int64)"))
+    assert all(one in text_of(server.requests[0]) for one in (ANSWER, "totals.idxmax()", "'revenue' int64"))
     assert (block().text, block().by_model) == (TEMPLATE, False)
     assert document_of(sales.log).parts[-1].content.text == "North sold 1,100, or 55% of the total."
     assert len(lasting_cells(sales.log, sales.log.line)) == steps + 1

@@ -86,6 +86,11 @@ def label_text(label: object) -> str:
     return "" if label is None else str(label)
 
 
+def _whole_text(value: object) -> str:
+    """NumPy's own text of a long array has only its ends."""
+    return str(value.tolist() if getattr(value, "ndim", 0) and hasattr(value, "tolist") else value)
+
+
 def _array(values: Any) -> Any:
     try:
         array = pa.array(values, from_pandas=True)
@@ -99,5 +104,8 @@ def _array(values: Any) -> Any:
             return array
     except (pa.ArrowException, TypeError, ValueError, OverflowError):
         pass
-    texts = (None if missing else str(value) for value, missing in zip(values, pd.isna(values), strict=True))
+    texts = (
+        None if missing else _whole_text(value)
+        for value, missing in zip(values, pd.isna(values), strict=True)
+    )
     return pa.array([text and text.encode(errors="replace").decode() for text in texts], pa.string())

@@ -13,6 +13,7 @@ from ...config import Settings
 from ...errors import InputError
 from ...session.updates import Working
 from ...store.blobs import Blobs, disk_errors
+from ...store.events import Bound
 from .connections import Database
 from .link import Link, working_on
 
@@ -42,7 +43,7 @@ class Preview:
 def fetch(
     database: Database,
     query: "Admitted",
-    values: Mapping[str, str],
+    values: Mapping[str, Bound],
     blobs: Blobs,
     settings: Settings,
     stop: threading.Event,
@@ -98,7 +99,7 @@ def _scratch(settings: Settings) -> Any:
 def _write(
     link: Link,
     query: "Admitted",
-    values: Mapping[str, str],
+    values: Mapping[str, Bound],
     file: IO[bytes],
     settings: Settings,
     megabytes: int,

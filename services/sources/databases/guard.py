@@ -13,6 +13,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from ...errors import InputError
+from ...store.events import Bound
 from .engines import Engine
 from .engines.base import Parameters
 
@@ -53,7 +54,7 @@ class Admitted:
     def has_quotients(self) -> bool:
         return self.tree.find(*_INEXACT) is not None
 
-    def bound(self, values: Mapping[str, str], style: str) -> tuple[str, Parameters]:
+    def bound(self, values: Mapping[str, Bound], style: str) -> tuple[str, Parameters]:
         """For a driver with that parameter style. No value is ever part of the text."""
         if missing := [f":{name}" for name in self.names if name not in values]:
             raise InputError(

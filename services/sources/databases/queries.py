@@ -38,7 +38,7 @@ class Request:
     into: str | None = None
     built: dict[str, Any] | None = None
     """The clicks that the SQL was written from: a `building.Built`."""
-    values: Mapping[str, str] = field(default_factory=dict)
+    values: Mapping[str, ev.Bound] = field(default_factory=dict)
     """For its `:name` parameters."""
     expected: Mapping[str, ev.ValueKind | None] = field(default_factory=dict)
     """The columns of an earlier run, which must all be there again, and of the same kinds."""

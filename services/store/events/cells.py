@@ -224,6 +224,10 @@ ValueKind = Literal[
 """An instant is a time stamp with a zone."""
 
 
+Bound = str | bool | int | float
+"""The value of a query's parameter."""
+
+
 class Query(StoredFile):
     """A database's result, as the Parquet file that one cell reads. Its path is new for each version of it."""
 
@@ -235,7 +239,7 @@ class Query(StoredFile):
     columns: dict[str, ValueKind | None]
     built: dict[str, Any] | None = None
     """The clicks that the SQL was written from."""
-    values: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, Bound] = Field(default_factory=dict)
     """Those of its parameters."""
 
 

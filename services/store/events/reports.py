@@ -127,6 +127,8 @@ class ReportSaved(Body):
     layout: Layout
     undoes: bool = False
     """It takes back the last change that had not been taken back."""
+    carried: bool = False
+    """An edition began with it, so there is nothing before it to go back to."""
 
 
 class LiveProposed(Body):

@@ -1,6 +1,6 @@
 """What differs from one kind of database to another. This one serves any, through its driver's standard interface."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from ....store.events import ValueKind
 
 CONNECT_SECONDS = 10
-Parameters = Mapping[str, str] | list[str] | None
+Parameters = Mapping[str, object] | Sequence[object] | None
 Sizes = dict[tuple[str, str], int | None]
 
 
