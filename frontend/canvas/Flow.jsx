@@ -85,7 +85,8 @@ function OrderEdge({ id, source, target, selected, markerEnd, data: { from, to, 
   const label = forks && <span className="branch">{branchesOf(from).includes(labelOn(from, to)) ? labelOn(from, to) : "?"}</span>;
   return (
     <>
-      <BaseEdge path={path} markerEnd={markerEnd} className={untaken ? "untaken" : ""} />
+      {/* An edge into a frame crosses its title, and must not take the title's clicks. */}
+      <BaseEdge path={path} markerEnd={markerEnd} interactionWidth={to.repeat && to.repeat !== from.repeat ? 0 : 20} className={untaken ? "untaken" : ""} />
       {!editing && forks && (
         <EdgeLabelRenderer><div className={`on-edge ${untaken ? "untaken" : ""}`} style={place}>{label}</div></EdgeLabelRenderer>
       )}

@@ -1,10 +1,15 @@
 """Which rows an answer rests on."""
 
+from weakref import WeakKeyDictionary
+
 from ..session.row_paths import Account, account_for
 from ..store import events as ev
 from ..store.log import Log
 from .number_check.check import check_answer
 from .progress import Turn
+
+_accounts: WeakKeyDictionary[Log, dict[frozenset[int], Account]] = WeakKeyDictionary()
+"""Each reads the whole line, and a page asks for those of ten answers at every redraw."""
 
 
 def rows_behind(log: Log, turn: Turn, notes: str = "") -> Account:
@@ -25,4 +30,7 @@ def rows_behind(log: Log, turn: Turn, notes: str = "") -> Account:
         cell = log.event(figure.seq).body if figure.kind == "output" and figure.seq else None
         if figure.seq and isinstance(cell, ev.Cell) and not any(figure.text in note for note in cell.notes):
             results.add(figure.seq)
-    return account_for(log.line_to(max(results)) if results else (), results)
+    known, key = _accounts.setdefault(log, {}), frozenset(results)
+    if key not in known:
+        known[key] = account_for(log.line_to(max(results, default=None)), results)
+    return known[key]

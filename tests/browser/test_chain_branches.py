@@ -208,3 +208,19 @@ def test_a_double_click_back_and_a_reload_cost_nothing(start_app, model, page):
     expect(page.get_by_role("heading", name="Lesson plan", exact=True)).to_be_visible()
     settle(page)
     expect(page.get_by_test_id("stDialog")).to_have_count(0)
+
+
+def test_a_step_for_a_rejection_never_comes_to_run_unasked(start_app, model, page):
+    use_template(page, start_app(**model_environment(model)), "approve-or-reject")
+    faulty, can_reject = page.locator(".faulty"), page.get_by_label("It can reject")
+    node(page, "Your review").click()
+    can_reject.uncheck()
+    expect(faulty).to_contain_text("Rewrite")
+    can_reject.check()
+    expect(faulty).to_have_count(0)
+    expect(page.locator(".branch")).to_have_text(["approved", "rejected"])
+    page.get_by_role("button", name="Delete", exact=False).first.click()
+    expect(faulty).to_contain_text("Rewrite")
+    node(page, "Rewrite").click()
+    button(page, "It may always run").click()
+    expect(faulty).to_have_count(0)

@@ -219,3 +219,11 @@ def test_fields_and_rewrites_of_awkward_text_and_questions_that_cost_nothing_to_
     assert agent.try_model(rows=1, **question).cost is None
     agent.ask_model(**question)
     assert agent.table("df")["note rewritten"].fillna("").tolist() == ["b!", "c!", "", "", "b!", "A!"]
+
+
+def test_a_text_that_moderation_turns_away_is_one_refused_row(agent, server):
+    agent.add_file(write_reviews("reviews.csv", range(4)))
+    flagged = Fail(403, "This model requires moderation. Your input was flagged for “harassment”.")
+    server.respond = lambda request: flagged if text_in(request) == review(2) else reliable(request)
+    assert "1 refused" in agent.ask_model(**QUESTION).output
+    assert usage_of(agent.session.log.events()).cost is not None

@@ -37,6 +37,8 @@ class _Cell:
     names: dict[str, Any] | None = None
     """The namespace of the cell that is running."""
     changes: dict[object, Change] = {}  # noqa: RUF012
+    code: list[object] = []  # noqa: RUF012
+    """Kept alive, since a call is known by its code's address: hashing the code would be slow."""
 
 
 wrapped: list[tuple[Any, str]] = []
@@ -66,7 +68,7 @@ def install() -> None:
 
 
 def _begin(_: object) -> None:
-    _Cell.names, _Cell.changes = shell().user_ns, {}
+    _Cell.names, _Cell.changes, _Cell.code = shell().user_ns, {}, []
 
 
 def changes() -> list[Change]:
@@ -112,13 +114,14 @@ def _watch(owner: Any, name: str, count: Counter, *, direct: bool = False, in_pl
 
 def _keep(change: Change, frame: FrameType) -> None:
     """Of a call that runs many times, the run that lost or repeated the most rows stands for all."""
-    site = (frame.f_code, frame.f_lasti, *change.get("columns", ()))
+    site = (id(frame.f_code), frame.f_lasti, *change.get("columns", ()))
     if kept := _Cell.changes.get(site):
         times = kept["times"] + (change["how"] not in ("pivot_table", "crosstab"))  # Margins group again.
         if change["kind"] != "select" and _harm(change) > _harm(kept):
             kept |= change
         kept["times"] = times
     elif len(_Cell.changes) < (2 * MOST if _harm(change) else MOST):
+        _Cell.code.append(frame.f_code)
         top = frame
         while frame.f_back:
             frame = frame.f_back
