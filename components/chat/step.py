@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from services.agent.number_check.check import check_answer
 from services.agent.progress import Turn, turn_of
 from services.session.blocks import Block
 from services.session.session import Session
@@ -80,8 +81,9 @@ class Step:
         with self._message(spoken[-1]):
             answered = bool(ending and ending.outcome == "answered")
             if answered:
-                row_account(session.log, turn, notes)
-                checked_figures(session.log, turn, notes)
+                figures = check_answer(session.log, turn, notes)
+                row_account(session.log, turn, figures)
+                checked_figures(session.log, turn, figures)
             show_ending(session, ending, latest=is_latest and idle and not waiting_of(session.log))
             originals = [session.log.event(original_of(session.log, event.seq)) for event in turn.events]
             if ending and (usage := usage_of(originals)).calls:

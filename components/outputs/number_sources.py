@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from services.agent.number_check.check import Checked, check_answer
+from services.agent.number_check.check import Checked
 from services.agent.progress import Turn
 from services.store.events import Cell, of_kind
 from services.store.log import Log
@@ -17,10 +17,8 @@ _ELSEWHERE = {
 }
 
 
-def checked_figures(log: Log, turn: Turn, notes: str) -> None:
-    figures = list(
-        {(one.text, one.kind, one.working): one for one in check_answer(log, turn, notes)}.values()
-    )
+def checked_figures(log: Log, turn: Turn, checked: list[Checked]) -> None:
+    figures = list({(one.text, one.kind, one.working): one for one in checked}.values())
     if unfound := [figure.text for figure in figures if figure.kind is None]:
         st.caption(
             f":material/search_off: Not found in any output: {plain(', '.join(unfound))}",

@@ -5,6 +5,7 @@ import itertools
 
 import streamlit as st
 
+from services.agent.number_check.check import Checked
 from services.agent.progress import Turn
 from services.agent.rows_behind import rows_behind
 from services.session.row_paths import Path
@@ -16,8 +17,8 @@ from .cell import show_notes
 from .cell_outputs import is_rich, show_warning
 
 
-def row_account(log: Log, turn: Turn, notes: str) -> None:
-    account = rows_behind(log, turn, notes)
+def row_account(log: Log, turn: Turn, figures: list[Checked]) -> None:
+    account = rows_behind(log, turn, figures)
     cells = (event.body for event in of_kind(turn.events, Cell))
     above = {note for cell in cells if any(map(is_rich, cell.outputs)) for note in cell.notes}
     for text in (note.text for note in account.notes if note.warns):

@@ -1,13 +1,13 @@
 """The click actions, put into words for a model. A form's own labels are its help, so the two cannot differ."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, get_args
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from ..data.actions import ACTIONS, Action, Table, action_kind
+from ..data.actions import ACTIONS, Action, Scope, action_from, action_kind
 from ..data.actions import fields as asking
 from ..errors import InputError
 
@@ -30,8 +30,10 @@ def action_help(key: str) -> str:
     return "\n".join([heading, *_lines(kind, "")])
 
 
-def require_effect(action: Action, table: Table) -> None:
-    """Raises `InputError` for a field that was given, and that its form would have hidden and ignored."""
+def asked_action(key: str, fields: Mapping[str, Any], scope: Scope) -> Action:
+    """As `action_from`, and also raises `InputError` for a field that its form would have hidden and ignored."""
+    action = action_from(key, fields)
+    table = scope.table(action.table)
     values: dict[str, Any] = {}
     for name, ask in asking.asks(type(action)):
         value = getattr(action, name)
@@ -41,6 +43,7 @@ def require_effect(action: Action, table: Table) -> None:
                 values[f"{name}.kind"] = table.column(value).kind
         elif name in action.model_fields_set and value != type(action).model_fields[name].default:
             raise InputError(f"Nothing ran: “{name}” applies only {_when(ask) or 'to other choices'}.")
+    return action
 
 
 def _lines(model: type[BaseModel], indent: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..data import clicking
-from ..data.actions import ACTIONS, action_from
+from ..data.actions import ACTIONS
 from ..data.loading import Caller, is_load
 from ..errors import InputError, StorageError
 from ..kernels.kernel import HelperError
@@ -20,7 +20,7 @@ from ..sources.databases.schemas import schema_of
 from ..sources.entries import Offer
 from ..sources.loads import load_source, loaded_as
 from ..store import events as ev
-from .action_help import action_help, actions_outline, require_effect
+from .action_help import action_help, actions_outline, asked_action
 from .analyst import Analyst, Reach, prompt
 from .data_descriptions import FOUND_CHARACTERS, matches_text, schema_text
 from .file_descriptions import offers_text
@@ -78,8 +78,7 @@ def use(
                 yield from run_query(session, Request(source, sql, into), stop, caller)
                 return
             case RunAction(key, fields) if fields:
-                action = action_from(key, fields)
-                require_effect(action, clicking.scope(session).table(action.table))
+                action = asked_action(key, fields, clicking.scope(session))
                 yield from clicking.run_action(session, action, stop, caller)
                 return
             case RunAction(key):

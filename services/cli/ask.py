@@ -100,7 +100,7 @@ def _ask(given: argparse.Namespace, result: Answer) -> None:
         figures = check_answer(log, turn_of(log.line), agent.analyst().instructions)
         result.workings = list(dict.fromkeys(f"{one.text} = {one.working}" for one in figures if one.working))
         cells = [event.body for event in ev.of_kind(log.line, ev.Cell)]
-        account = rows_behind(log, turn_of(log.line), agent.analyst().instructions)
+        account = rows_behind(log, turn_of(log.line), figures)
         result.rows = [[asdict(stage) for stage in path.stages] for path in account.paths]
         # What an attempt did to rows does not matter once the answer no longer rests on it.
         behind = {note.text.removeprefix(ev.WARNING) for note in account.notes}

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ..store.events import WARNING, Cell, Column, Meaning, Repeats, Variable
-from .repeats import followed
+from .repeats import Followed
 from .statements import statements_of
 
 EVERY_COLUMN = "*"
@@ -23,7 +23,9 @@ _OF_EARLIER_VALUES = " (This was written before a step changed the column's valu
 _IF_ADDED = "A total or an average over these rows counts some of its values more than once."
 
 
-def with_meanings(variable: Variable, cell: Cell, known: Mapping[str, Variable]) -> Variable:
+def with_meanings(
+    variable: Variable, cell: Cell, known: Mapping[str, Variable], flow: Followed | None
+) -> Variable:
     """A table that `cell` has made or changed. `known` is from before the cell.
 
     A column means what the cell's recipe says, or else what its namesake meant in a table that the cell names.
@@ -49,7 +51,7 @@ def with_meanings(variable: Variable, cell: Cell, known: Mapping[str, Variable])
     columns = tuple(
         _revised(one, earlier.get(one.name), cell if one.name in worked_on else None) for one in columns
     )
-    if is_written(cell) and (flow := followed(cell, known)) and variable.name in flow.tables:
+    if flow and variable.name in flow.tables:
         columns = tuple(_marked(one, flow.tables[variable.name].get(one.name)) for one in columns)
     elif is_written(cell) and _JOINS.search(cell.code):
         joined = _tables_among(named, known)
@@ -168,13 +170,13 @@ def _is_number(column: Column) -> bool:
     return column.dtype.lower().startswith(("int", "uint", "float", "double", "decimal"))
 
 
-def notes_on_repeats(cell: Cell, known: Mapping[str, Variable]) -> tuple[str, ...]:
+def notes_on_repeats(cell: Cell, known: Mapping[str, Variable], flow: Followed | None) -> tuple[str, ...]:
     """The cell's notes, with a warning for each column that a join repeated and that its code seems to add up.
 
     A click knows what it adds up, and says so itself. For SQL, only its words can tell.
     """
-    notes = [note for note in cell.notes if not note.endswith(_IF_ADDED)]
-    if is_written(cell) and (flow := followed(cell, known)):
+    notes = [note for note in cell.notes if not is_about_repeats(note)]
+    if flow:
         spoilt = (f"{WARNING}{one.sentence(name)}. {_IF_ADDED}" for name, one in flow.added_up.items())
         return (*notes, *itertools.islice(spoilt, 3))
     if not is_written(cell) or not _ADDS_UP.search(cell.code):

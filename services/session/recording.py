@@ -10,6 +10,7 @@ from ..kernels.kernel import Execution
 from ..store.blobs import Blobs
 from ..store.events import Cell, Variable, WrittenFile
 from .meanings import notes_on_repeats, with_meanings
+from .repeats import followed
 from .row_notes import with_row_notes
 
 MAX_FILES_KEPT = 200
@@ -47,8 +48,9 @@ def recorded(
             "changed": tuple(report.changed) if report else (),
         }
     )
-    described = (with_meanings(one, cell, known) for one in (report.changed if report else ()))
-    notes = with_row_notes(cell, notes_on_repeats(cell, known))
+    flow = followed(cell, known)
+    described = (with_meanings(one, cell, known, flow) for one in cell.changed)
+    notes = with_row_notes(cell, notes_on_repeats(cell, known, flow))
     return cell.model_copy(
         update={
             "status": execution.status,

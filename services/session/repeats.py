@@ -18,9 +18,9 @@ class Followed:
 
 
 def followed(cell: Cell, known: Mapping[str, Variable]) -> Followed | None:
-    """None for code that is not plain Python, or that holds SQL. `known` is from before the cell."""
+    """None unless it is someone's own plain Python, with no SQL. `known` is from before the cell."""
     statements = statements_of(cell.code)
-    if not statements or cell.origin == "click" or "duckdb" in cell.code or ".sql(" in cell.code:
+    if not statements or cell.origin in ("click", "load") or "duckdb" in cell.code or ".sql(" in cell.code:
         return None
     state = {
         name: {one.name: one.meaning.repeats for one in table.columns if one.meaning and one.meaning.repeats}

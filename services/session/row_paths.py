@@ -177,10 +177,8 @@ def _follow(
         label += f": {shortened(tests[id(change)], 100)}" if id(change) in tests else ""
         named = paths.get(change.sides[0].name, []) if change.sides else []
         at_hand = [*named, *unspent, *reversed(made), *given]
-        if change.how in (
-            "drop",
-            "within groups",
-        ):  # The selection or the grouping before it only chose the rows.
+        # The selection or the grouping before one of these only chose the rows.
+        if change.how in ("drop", "within groups"):
             used.update(path for path in made[-1:] if path.rows != before)
         if start := next((path for path in at_hand if path.rows == before), None):
             after = change.after if change.times == 1 else None

@@ -10,13 +10,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...agent.action_help import action_help, actions_outline, require_effect
+from ...agent.action_help import action_help, actions_outline, asked_action
 from ...agent.data_tools import found, require_free
 from ...agent.describing import describe_tables, told_of
 from ...agent.descriptions import cell_result
 from ...agent.file_descriptions import outline_text
 from ...data import clicking
-from ...data.actions import action_from
 from ...data.inspection import asked
 from ...data.loading import load_file
 from ...errors import InputError
@@ -140,8 +139,7 @@ class Tools:
     def run_action(self, key: str, fields: dict[str, Any]) -> Result:
         """Run a ready-made action as a cell. Get its fields from describe_action first. The user can reopen it
         as a form in the app."""
-        action = action_from(key, fields)
-        require_effect(action, clicking.scope(self._session).table(action.table))
+        action = asked_action(key, fields, clicking.scope(self._session))
         return self._step(lambda stop: clicking.run_action(self._session, action, stop))
 
     def read_table(
